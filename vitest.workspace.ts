@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 import tsconfig from './tsconfig.json' with { type: 'json' };
 
 // Tests import the packages by their public names and get the source, so no build comes first.
@@ -10,11 +10,15 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [source
 
 const project = (name: string, include: string[]) => ({
   resolve: { alias },
-  test: { name, include, testTimeout: 60_000, hookTimeout: 60_000 },
+  test: { name, include, exclude: [...defaultExclude, '**/real-fluo/**'], testTimeout: 60_000, hookTimeout: 60_000 },
 });
 
 export default defineConfig({
   test: {
-    projects: [project('packages', ['packages/*/test/**/*.test.ts']), project('faults', ['test/faults/**/*.test.ts'])],
+    globalSetup: './tooling/servers/global-setup.ts',
+    projects: [
+      project('packages', ['packages/*/test/**/*.test.ts', '{examples,tooling}/**/*.test.ts']),
+      project('faults', ['test/faults/**/*.test.ts']),
+    ],
   },
 });
