@@ -1,0 +1,4 @@
+import { defineConfig } from 'tsup';
+import { packageBuild } from '../../tooling/package-build.js';
+
+export default defineConfig(packageBuild(['src/index.ts']));

@@ -1,0 +1,13 @@
+export { groupBy, inBatches, mapByGroup } from './driver/batches.js';
+export * from './driver/contract.js';
+export type * from './driver/records.js';
+export type * from './driver/redis-options.js';
+export { StoreError, type StoreFault } from './driver/store-error.js';
+export { pause, repeat, retryDelayMs, withDeadline } from './driver/timing.js';
+export type { Backoff } from './jobs/backoff.js';
+export { ConfigurationError, InvalidOptionError, messageOf, QueueError } from './jobs/errors.js';
+export type { JobFailure } from './jobs/failure.js';
+export type { QueueTransaction } from './jobs/job-options.js';
+export type { QueueLogger } from './jobs/logger.js';
+export { checkOptions, flag, integer, type Rule, type Rules, rule, text } from './jobs/rules.js';
+export { createRedisDriver } from './stores/redis-driver.js';

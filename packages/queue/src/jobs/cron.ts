@@ -1,0 +1,48 @@
+import { type CronExpression, CronExpressionParser } from 'cron-parser';
+import { rule } from './rules.js';
+
+/** A cron expression and the time zone in which to read it. */
+export interface CronTimes {
+  readonly cron: string;
+  readonly timezone: string;
+}
+
+const parse = ({ cron, timezone }: CronTimes, from: number): CronExpression =>
+  // The seed makes `H` fields pick the same value in every process.
+  CronExpressionParser.parse(cron, { tz: timezone, currentDate: from, hashSeed: cron });
+
+/** The first tick later than `time`. */
+export function tickAfter(times: CronTimes, time: number): number {
+  return parse(times, time).next().getTime();
+}
+
+/** The last tick later than `after` and no later than `until`, if there is one. */
+export function lastTickBetween(times: CronTimes, after: number, until: number): number | undefined {
+  // Only forward steps define ticks: stepping backward treats the hours around a clock change differently.
+  // Widening the window keeps the walk short however long the gap.
+  for (let span = 1000; ; span *= 4) {
+    const from = Math.max(after, until - span);
+    let last: number | undefined;
+    for (let tick = tickAfter(times, from); tick <= until; tick = tickAfter(times, tick)) last = tick;
+    if (last !== undefined || from === after) return last;
+  }
+}
+
+function hasTicks(cron: string, timezone: string): boolean {
+  try {
+    tickAfter({ cron, timezone }, Date.now());
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const cronExpression = rule(
+  'a cron expression that can come due: five fields, six with seconds first, or a name such as @daily',
+  (value) => typeof value === 'string' && /^(@\w+|(\S+\s+){4,5}\S+)$/.test(value.trim()) && hasTicks(value, 'UTC'),
+);
+
+export const timeZone = rule(
+  "an IANA time zone such as 'America/New_York'",
+  (value) => typeof value === 'string' && value !== '' && hasTicks('@daily', value),
+);

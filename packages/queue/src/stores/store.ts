@@ -1,0 +1,41 @@
+import type { DatabaseDriver, QueueDriver } from '../driver/contract.js';
+
+/** The two kinds of store: Redis through BullMQ, and Postgres, embedded or not. */
+export type DriverName = 'bullmq' | 'database';
+
+/** A switch of the live store. */
+export interface DriverChange {
+  readonly driver: DriverName;
+  readonly previous: DriverName;
+  readonly reason: string;
+}
+
+/** One finding of a status snapshot. */
+export interface QueueCheck {
+  readonly name: string;
+  readonly status: 'pass' | 'fail' | 'degraded';
+  readonly message?: string;
+}
+
+export interface StoreStatus {
+  readonly driver: DriverName;
+  /** Why the live store is not working, if it is not. */
+  readonly failure: string | undefined;
+  /** One for each configured store, named `redis` or `database`. */
+  readonly checks: readonly QueueCheck[];
+}
+
+/** All that the engine knows of storage: one driver, whatever stands behind it, and its condition. */
+export interface Store {
+  readonly driver: QueueDriver;
+  /** The database, whichever store is live, for enqueues in a transaction. */
+  readonly outbox: Pick<DatabaseDriver, 'addInTransaction'> | undefined;
+  /** The ids of what the store depends on, such as `redis.default`. */
+  readonly dependencies: readonly string[];
+  /** Connects and starts watching the stores. It may be called again after a failure. */
+  open(): Promise<void>;
+  close(): Promise<void>;
+  status(): StoreStatus;
+  /** Probes now rather than at the next interval. It never rejects. */
+  refresh(): Promise<void>;
+}
