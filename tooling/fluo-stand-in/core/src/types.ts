@@ -1,6 +1,6 @@
 export type Constructor<T = unknown> = new (...args: never[]) => T;
 
-export type Token<T = unknown> = string | symbol | Constructor<T> | (abstract new (...args: never[]) => T);
+export type Token<T = unknown> = string | symbol | Constructor<T>;
 
 export type MaybePromise<T> = T | Promise<T>;
 
