@@ -30,8 +30,8 @@ export interface Store {
   readonly driver: QueueDriver;
   /** The database, whichever store is live, for enqueues in a transaction. */
   readonly outbox: Pick<DatabaseDriver, 'addInTransaction'> | undefined;
-  /** The ids of what the store depends on, such as `redis.default`. */
-  readonly dependencies: readonly string[];
+  /** The id of the Redis client in use, such as `redis.default`; `null` without Redis. */
+  readonly dependencyId: string | null;
   /** Connects and starts watching the stores. It may be called again after a failure. */
   open(): Promise<void>;
   close(): Promise<void>;

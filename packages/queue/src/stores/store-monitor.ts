@@ -1,0 +1,99 @@
+import type { QueueDriver } from '../driver/contract.js';
+import { StoreError } from '../driver/store-error.js';
+import { pause, repeat } from '../driver/timing.js';
+import { messageOf } from '../jobs/errors.js';
+import type { QueueLogger } from '../jobs/logger.js';
+import type { QueueCheck } from './store.js';
+
+const PROBE_INTERVAL_MS = 1000;
+
+const LABELS = { redis: 'Redis', database: 'The database' } as const;
+
+/** Watches one store: opens it, probes it every second, and logs each change of condition once. */
+export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
+  opened = false;
+  /** Why the store cannot take jobs now. */
+  failure: string | undefined;
+  /** Why the store might not keep the jobs it takes. */
+  hazard: string | undefined;
+  /** Is called after every probe and every reported failure. */
+  onObserved: () => void = () => undefined;
+  /** When the present run of good probes began. */
+  workingSince = 0;
+  /** The store is unopened or lets calls time out. One that merely refuses them, or is full, is still worth asking. */
+  silent = false;
+  private probing: Promise<void> | undefined;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly name: keyof typeof LABELS,
+    readonly driver: Driver,
+    private readonly logger: QueueLogger,
+  ) {}
+
+  get problem(): string | undefined {
+    return this.failure && `${LABELS[this.name]} is unavailable: ${this.failure}`;
+  }
+
+  get check(): QueueCheck {
+    const { name, failure, hazard } = this;
+    if (failure) return { name, status: 'fail', message: failure };
+    return hazard ? { name, status: 'degraded', message: hazard } : { name, status: 'pass' };
+  }
+
+  /** Gives the error if the store did not answer, and throws any other. Either way, watching goes on until `close`. */
+  async open(): Promise<StoreError | undefined> {
+    const { signal } = this.closing;
+    try {
+      await this.driver.open();
+      this.opened = true;
+      await this.refresh();
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      this.failure = error.message;
+      this.silent = true;
+      return error;
+    } finally {
+      void pause(PROBE_INTERVAL_MS, signal).then(() => repeat(() => this.refresh(), PROBE_INTERVAL_MS, signal));
+    }
+  }
+
+  refresh(): Promise<void> {
+    this.probing ??= this.probe().finally(() => {
+      this.probing = undefined;
+    });
+    return this.probing;
+  }
+
+  reportFailure(error: unknown): void {
+    if (this.closing.signal.aborted) return;
+    const wasWorking = !this.failure;
+    this.failure = messageOf(error) || 'no reason given';
+    this.silent ||= error instanceof StoreError && error.fault === 'unanswered';
+    if (wasWorking) this.logger.warn(this.problem as string);
+    this.onObserved();
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    return this.driver.close();
+  }
+
+  private async probe(): Promise<void> {
+    try {
+      if (!this.opened) await this.driver.open();
+      this.opened = true;
+      const { hazard } = await this.driver.probe();
+      if (this.failure) this.logger.log(`${LABELS[this.name]} is available again`);
+      if (hazard && hazard !== this.hazard) this.logger.warn(hazard);
+      if (this.failure || this.hazard) this.workingSince = performance.now();
+      this.failure = undefined;
+      this.silent = false;
+      this.hazard = hazard;
+      this.onObserved();
+    } catch (error) {
+      this.reportFailure(error);
+    }
+  }
+}
