@@ -12,22 +12,25 @@ import { callable, check, checkOptions } from '../jobs/rules.js';
 import type { QueueHealth } from './queue.js';
 
 /** Enqueues by queue and job name, with no job class. It is a second door to the same engine, and fails as `Queue` does. */
-export abstract class QueuePort {
+export interface QueuePort {
   /**
    * Stores any JSON payload, and resolves with the job's id. Unless the call, the processor or the module says
    * otherwise, the job gets 3 attempts and exponential backoff from 1 s.
    */
-  abstract enqueue<Payload>(queue: string, name: string, payload: Payload, options?: EnqueueOptions): Promise<string>;
+  enqueue<Payload>(queue: string, name: string, payload: Payload, options?: EnqueueOptions): Promise<string>;
   /** Checks every payload, then stores them in order. */
-  abstract enqueueMany<Payload>(
+  enqueueMany<Payload>(
     queue: string,
     name: string,
     payloads: readonly Payload[],
     options?: EnqueueOptions,
   ): Promise<string[]>;
   /** It never rejects and never hangs. */
-  abstract health(): Promise<QueueHealth>;
+  health(): Promise<QueueHealth>;
 }
+
+/** The token that injects the port. It is not an abstract class because fluo's `Token` type refuses those. */
+export const QueuePort = class QueuePort {} as new () => QueuePort;
 
 /** Runs one job of `QueuePort`. Throwing fails the attempt. */
 export type QueueProcessor<Payload = unknown> = (payload: Payload, context: JobContext) => unknown;
