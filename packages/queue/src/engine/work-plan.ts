@@ -114,7 +114,7 @@ function byJobName(handlers: readonly Handler[]): Map<string, Handler> {
 function agreed<Option extends 'concurrency' | 'rateLimiter'>(
   handlers: readonly Handler[],
   option: Option,
-): QueueRunOptions[Option] {
+): QueueRunOptions<unknown>[Option] | undefined {
   const [first, ...others] = handlers.filter(({ options }) => options[option] !== undefined);
   const dissenter = others.find(({ options }) => !isDeepStrictEqual(options[option], first?.options[option]));
   if (first && dissenter) {

@@ -1,0 +1,116 @@
+import { randomBytes } from 'node:crypto';
+import { groupBy, type JobSource, pause, type Subscription } from '@fluojs/queue/driver';
+import { sql } from 'kysely';
+import type { Database } from '../connection/database.js';
+import { surveyLanes } from '../sql/claim-jobs.js';
+import { DatabaseClock } from './database-clock.js';
+import { LaneSource } from './lane-source.js';
+
+const FIRST_ID = '00000000-0000-0000-0000-000000000000';
+/** The announcement for a change that may touch any lane. */
+const SURVEY_NOW = 'survey';
+const SURVEY_RETRY_MS = 1000;
+
+interface WatcherOptions {
+  readonly leaseMs: number;
+  readonly pollIntervalMs: number;
+  readonly listen: boolean;
+}
+
+/**
+ * Tells every source in the process where its work lies: from one survey per poll interval, which alone is enough, and
+ * from announcements, which make it prompt. It starts with the first subscription, so a producer pays for neither.
+ */
+export class LaneWatcher {
+  /** Marks this process's announcements, which it has already heeded by the time their echo arrives. */
+  readonly sender = randomBytes(6).toString('hex');
+  private readonly sources = new Map<string, Set<LaneSource>>();
+  private readonly clock = new DatabaseClock();
+  private readonly closing = new AbortController();
+  private nextSurvey: AbortController | undefined;
+  private surveyFailure: unknown;
+
+  constructor(
+    private readonly db: Database,
+    private readonly options: WatcherOptions,
+  ) {}
+
+  subscribe(subscription: Subscription): JobSource {
+    const siblings = this.sources.get(subscription.queue) ?? new Set();
+    const source: LaneSource = new LaneSource(subscription, {
+      db: this.db,
+      clock: this.clock,
+      leaseMs: this.options.leaseMs,
+      surveyFailure: () => this.surveyFailure,
+      onClose: () => siblings.delete(source),
+    });
+    this.sources.set(subscription.queue, siblings.add(source));
+    if (this.nextSurvey) this.nextSurvey.abort();
+    else void this.watch();
+    return source;
+  }
+
+  /** Each announcement reads `sender:queue:priority:due time:time of sending`. */
+  heed(announcements: readonly string[]): void {
+    for (const announcement of announcements) {
+      const [, queue = '', priority, at, sentAt] = announcement.split(':');
+      const lane = { priority: Number(priority), at: Number(at), id: FIRST_ID };
+      // Anyone may notify on the channel, so a message need not be one of ours.
+      if (!Number.isInteger(lane.priority + lane.at + Number(sentAt))) continue;
+      this.clock.passed(Number(sentAt));
+      for (const source of this.sources.get(queue) ?? []) source.offer([lane]);
+    }
+  }
+
+  /** Has every process look again, after a resume or a replay. If that fails, their next poll does the same. */
+  async surveyEverywhere(): Promise<void> {
+    this.nextSurvey?.abort();
+    await this.db.text(sql`select pg_notify(${this.db.schemaName}, ${SURVEY_NOW})`).catch(() => undefined);
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.nextSurvey?.abort();
+    for (const source of this.allSources()) source.close();
+  }
+
+  private allSources(): LaneSource[] {
+    return [...this.sources.values()].flatMap((siblings) => [...siblings]);
+  }
+
+  private async watch(): Promise<void> {
+    const { db, options, closing } = this;
+    const surveyNow = (): void => this.nextSurvey?.abort();
+    const onMessage = (payload: string): void => {
+      if (payload === SURVEY_NOW) surveyNow();
+      else if (!payload.startsWith(this.sender)) this.heed([payload]);
+    };
+    if (options.listen) db.transport.listen?.(db.schemaName, { onMessage, onListening: surveyNow }, closing.signal);
+    // Surveys also find expired leases, which must be claimable again within a quarter of a lease.
+    const intervalMs = Math.min(options.pollIntervalMs, options.leaseMs / 5);
+    while (!closing.signal.aborted) {
+      this.nextSurvey = new AbortController();
+      await this.survey();
+      await pause(this.surveyFailure ? Math.min(intervalMs, SURVEY_RETRY_MS) : intervalMs, this.nextSurvey.signal);
+    }
+  }
+
+  private async survey(): Promise<void> {
+    const sources = this.allSources();
+    if (sources.length === 0) return;
+    try {
+      const { now, lanes } = await surveyLanes(
+        this.db,
+        sources.map(({ subscription }) => subscription),
+      );
+      this.surveyFailure = undefined;
+      this.clock.set(now);
+      for (const [index, found] of groupBy(lanes, ({ subscription }) => subscription)) sources[index]?.offer(found);
+    } catch (error) {
+      const isNews = !this.surveyFailure;
+      this.surveyFailure = error;
+      // Their next claim reports the failure, so that the engine knows the queue is not merely empty.
+      if (isNews) for (const { subscription } of this.allSources()) subscription.onWork();
+    }
+  }
+}
