@@ -27,7 +27,9 @@ export function addJobs(store: RedisStore, jobs: readonly NewJob[], timeoutMs: n
   const addAll = (session: Session): Promise<AddResult[]> => {
     const explain = (error: unknown): StoreError => session.link.explain(error);
     const now = Date.now();
-    return Promise.all(jobs.map((job) => addJob(session, job, now).catch(explain)));
+    const results = jobs.map((job) => addJob(session, job, now).catch(explain));
+    session.link.flush();
+    return Promise.all(results);
   };
   return store.call(addAll, timeoutMs).catch((error: StoreError) => jobs.map(() => error));
 }

@@ -35,7 +35,7 @@ type Answer<Call extends keyof QueueDriver> = ReturnType<QueueDriver[Call]>;
 export class BullMqDriver implements QueueDriver {
   private readonly store: RedisStore;
   private readonly pruner: Pruner;
-  private readonly sources = new Set<JobSource>();
+  private readonly sources = new Set<BullMqJobSource>();
 
   /** Connects to nothing yet. @throws InvalidOptionError if the connection is not something ioredis can use. */
   constructor(options: RedisStoreOptions, context: DriverContext) {
@@ -58,11 +58,13 @@ export class BullMqDriver implements QueueDriver {
   }
 
   add(jobs: readonly NewJob[], timeoutMs: number): Promise<AddResult[]> {
-    return addJobs(this.store, jobs, timeoutMs);
+    const results = addJobs(this.store, jobs, timeoutMs);
+    for (const source of this.sources) source.expect(jobs);
+    return results;
   }
 
   subscribe(subscription: Subscription): JobSource {
-    const source: JobSource = new BullMqJobSource(this.store, subscription, () => this.sources.delete(source));
+    const source: BullMqJobSource = new BullMqJobSource(this.store, subscription, () => this.sources.delete(source));
     this.sources.add(source);
     if (this.store.closed.aborted) source.close();
     return source;

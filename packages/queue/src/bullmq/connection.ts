@@ -38,11 +38,13 @@ export class Connection {
 
   private async connectAndRun<Value>(work: (link: Link) => Promise<Value>, timeoutMs: number): Promise<Value> {
     const deadline = performance.now() + timeoutMs;
+    // A command sent with no time left to be answered would have an unknown outcome.
+    const waitMs = Math.ceil(timeoutMs * 0.9);
     this.attempt ??= this.connect().finally(() => {
       this.attempt = undefined;
     });
-    const link = await withDeadline(this.attempt, timeoutMs, () => {
-      throw new StoreError('unreachable', `Cannot connect to Redis: no answer within ${timeoutMs} ms`);
+    const link = await withDeadline(this.attempt, waitMs, () => {
+      throw new StoreError('unreachable', `Cannot connect to Redis: no answer within ${waitMs} ms`);
     });
     return link.run(work, Math.max(deadline - performance.now(), 1));
   }

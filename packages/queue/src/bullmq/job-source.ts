@@ -1,5 +1,5 @@
 import type { JobSource, Subscription } from '../driver/contract.js';
-import type { ClaimedJob } from '../driver/records.js';
+import type { ClaimedJob, NewJob } from '../driver/records.js';
 import { repeat } from '../driver/timing.js';
 import { fetchJobs } from './fetching.js';
 import type { HeldJob } from './job-layout.js';
@@ -52,6 +52,13 @@ export class BullMqJobSource implements JobSource {
       if (nextDueAt > 0) this.wakeUps.wakeAt(nextDueAt);
       return own;
     });
+  }
+
+  /** This process has just sent jobs. A fetch that follows them at once saves an idle worker a round trip. */
+  expect(jobs: readonly NewJob[]): void {
+    const isDueHere = (job: NewJob): boolean =>
+      job.queue === this.subscription.queue && !job.delayMs && !job.runAt && this.names.has(job.name);
+    if (this.wakeUps.watching && jobs.some(isDueHere)) this.subscription.onWork();
   }
 
   close(): void {

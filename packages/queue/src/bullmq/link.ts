@@ -6,8 +6,9 @@ import { type ClientTemplate, createClient } from './server.js';
 
 const CONNECT_TIMEOUT_MS = 2000;
 
-/** Redis starts on the first part of a large batch while the rest is still being encoded. */
-const COMMANDS_PER_WRITE = 32;
+/** The first write of a batch is small, so that Redis starts while the rest is encoded. Later ones double in size. */
+const FIRST_WRITE_COMMANDS = 16;
+const MAX_WRITE_COMMANDS = 128;
 
 /** A server that keeps refusing is not dialled again for every command. */
 const MIN_LIFETIME_MS = 1000;
@@ -19,7 +20,8 @@ export class Link {
   private readonly createdAt = performance.now();
   private retired = false;
   private callsInFlight = 0;
-  private commandsHeld = 0;
+  private commandsThisTurn = 0;
+  private nextWriteAt = 0;
 
   constructor(private readonly onEnd: () => void) {}
 
@@ -36,8 +38,9 @@ export class Link {
 
   /** Lets the next command share a socket write with the others of this turn of the event loop. */
   shareWrite(): void {
-    if (this.commandsHeld === 0) process.nextTick(this.flush);
-    if (this.commandsHeld++ % COMMANDS_PER_WRITE === 0) {
+    if (this.commandsThisTurn === 0) process.nextTick(this.flush);
+    if (this.commandsThisTurn++ === this.nextWriteAt) {
+      this.nextWriteAt += Math.min(this.nextWriteAt || FIRST_WRITE_COMMANDS, MAX_WRITE_COMMANDS);
       this.client?.stream.uncork();
       this.client?.stream.cork();
     }
@@ -101,8 +104,10 @@ export class Link {
     await client.ping();
   }
 
-  private readonly flush = (): void => {
-    this.commandsHeld = 0;
+  /** Writes what is held now, rather than at the end of the turn. */
+  readonly flush = (): void => {
+    this.commandsThisTurn = 0;
+    this.nextWriteAt = 0;
     this.client?.stream.uncork();
   };
 }

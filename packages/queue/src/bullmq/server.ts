@@ -1,4 +1,4 @@
-import { type Cluster, Redis, type RedisOptions } from 'ioredis';
+import { type Cluster, Redis } from 'ioredis';
 import type { RedisConnection } from '../driver/redis-options.js';
 import { InvalidOptionError } from '../jobs/errors.js';
 
@@ -23,7 +23,10 @@ const SINGLE_USE = {
   disconnectTimeout: 0,
   stringNumbers: false,
   keyPrefix: '',
-} satisfies RedisOptions;
+  // ioredis 6 would otherwise speak RESP3, and may have been told to shape its replies differently.
+  protocol: 2,
+  replyMapping: 'legacy',
+} as const;
 
 const isCluster = (template: ClientTemplate): template is Cluster => template.isCluster;
 

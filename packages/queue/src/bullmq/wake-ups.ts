@@ -9,7 +9,8 @@ const BLOCK_TIMEOUT_MS = POLL_INTERVAL_MS + 2000;
 
 /** Tells an idle worker when to claim again, by BullMQ's marker: a sorted set whose scores say when there is work. */
 export class WakeUps {
-  private watching = false;
+  /** The worker is idle, and would take a new job. */
+  watching = false;
   private alarm: { readonly at: number; readonly timer: NodeJS.Timeout } | undefined;
 
   constructor(
