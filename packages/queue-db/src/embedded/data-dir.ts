@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import { ConfigurationError, QueueError } from '@fluojs/queue/driver';
+import { lockFolder } from './folder-lock.js';
 
 export interface EmbeddedDatabase {
   readonly pglite: PGlite;
@@ -26,20 +27,18 @@ export async function openDataDir(dataDir: string, mayCreate: boolean): Promise<
     throw new QueueError('SCHEMA_MISMATCH', `There is no embedded queue database in ${dataDir}`);
   }
   await mkdir(dataDir, { recursive: true });
-  // The kernel's lock ends with its process, so a killed one leaves nothing stale and a stalled one is never robbed.
-  const { tryLock } = await import('fs-native-extensions');
-  const lock = await open(join(dataDir, 'lock'), 'a');
+  const unlock = await lockFolder(dataDir);
+  if (!unlock) {
+    throw new ConfigurationError(
+      `The embedded database in ${dataDir} is open in another process; stop that one, or share a Postgres server`,
+    );
+  }
   try {
-    if (!tryLock(lock.fd)) {
-      throw new ConfigurationError(
-        `The embedded database in ${dataDir} is open in another process; stop that one, or share a Postgres server`,
-      );
-    }
     if (!existsSync(cluster)) await createCluster(cluster);
     const pglite = await startPGlite(cluster);
-    return { pglite, close: () => pglite.close().finally(() => lock.close()) };
+    return { pglite, close: () => pglite.close().finally(unlock) };
   } catch (error) {
-    await lock.close();
+    await unlock();
     throw error;
   }
 }
