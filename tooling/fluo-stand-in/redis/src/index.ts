@@ -22,7 +22,8 @@ export const RedisModule = {
     const token = getRedisClientToken(name);
     const lifecycleOf = (client: Redis) => ({
       onModuleInit: () => client.connect(),
-      onApplicationShutdown: () => (client.status === 'ready' ? client.quit() : client.disconnect()),
+      onApplicationShutdown: () =>
+        client.status === 'ready' ? client.quit().catch(() => client.disconnect()) : client.disconnect(),
     });
     return defineModule(class RedisModuleDefinition {}, {
       global,
