@@ -1,0 +1,4 @@
+import { describeStore } from './harness.js';
+import { suites } from './suites.js';
+
+describeStore('postgres', suites);
