@@ -9,10 +9,10 @@ import {
   QueueWorker,
 } from '@fluojs/queue';
 import { RedisModule } from '@fluojs/redis';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { available } from '../../../../tooling/servers/for-tests.js';
 import { startRedis } from '../../../../tooling/servers/index.js';
-import { boot, eventually, freshDatabase, moduleOf } from './support.js';
+import { boot, eventually, freshDatabase, moduleOf, owned } from './support.js';
 
 class ShipParcelJob {
   constructor(public readonly parcelId: string) {}
@@ -28,8 +28,7 @@ class ParcelWorker {
 }
 
 async function ownRedisModule() {
-  const redis = await startRedis();
-  onTestFinished(() => redis.stop());
+  const redis = await owned(startRedis());
   return RedisModule.forRoot({ host: '127.0.0.1', port: redis.port });
 }
 

@@ -1,10 +1,10 @@
 import { Inject } from '@fluojs/core';
 import { QUEUE, QueuePort, QueueProcessorRegistry, QueueWorker } from '@fluojs/queue';
 import { REDIS_CLIENT } from '@fluojs/redis';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { available } from '../../../../tooling/servers/for-tests.js';
 import { startRedis } from '../../../../tooling/servers/index.js';
-import { bootQueue, eventually, gate, nextEvents, redisModule, resultOf, stores } from './support.js';
+import { bootQueue, eventually, gate, nextEvents, owned, redisModule, resultOf, stores } from './support.js';
 
 class Task {
   constructor(readonly label = 'task') {}
@@ -81,7 +81,7 @@ describe.each(stores)('jobs on $driver', ({ driver, fresh }) => {
     expect(peak).toBe(3);
   });
 
-  it.runIf(available('postgres'))('share one rate limit between applications', async () => {
+  it('share one rate limit between applications', async () => {
     const { imports, options } = fresh();
     const starts = [];
     const rateLimiter = { max: 2, duration: 300 };
@@ -123,6 +123,15 @@ describe.each(stores)('jobs on $driver', ({ driver, fresh }) => {
     expect(labelsOf(await queue.inspectDeadLetters('Task'))).toEqual(kept);
   });
 
+  it('show 100 dead letters by default, and never more than 1,000', async () => {
+    const { queue } = await bootWorker(fresh(), { concurrency: 100 }, fail, { defaultDeadLetterMaxEntries: false });
+    const dead = nextEvents(queue, 'dead', 1001);
+    await queue.enqueueMany(Array.from({ length: 1001 }, () => new Task()));
+    await dead;
+    expect((await queue.inspectDeadLetters('Task')).records).toHaveLength(100);
+    expect((await queue.inspectDeadLetters('Task', { limit: 5000 })).records).toHaveLength(1000);
+  });
+
   it('go through the port to a processor registered in onModuleInit', async () => {
     const received = [];
     @Inject(QueueProcessorRegistry)
@@ -144,8 +153,7 @@ describe.each(stores)('jobs on $driver', ({ driver, fresh }) => {
 });
 
 it.runIf(available('redis'))('dead letters on Redis are a list, in which malformed entries are counted', async () => {
-  const redis = await startRedis();
-  onTestFinished(() => redis.stop());
+  const redis = await owned(startRedis());
   const { app, queue } = await bootWorker({ imports: [redisModule({}, redis.url)], options: {} }, {}, fail);
   await kill(queue, 'first');
   const client = await app.get(REDIS_CLIENT);

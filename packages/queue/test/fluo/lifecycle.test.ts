@@ -1,7 +1,6 @@
 import { Inject } from '@fluojs/core';
 import { QueueLifecycleService, QueueModule, QueueWorker, queuePlatformComponent } from '@fluojs/queue';
 import { describe, expect, it } from 'vitest';
-import { available } from '../../../../tooling/servers/for-tests.js';
 import { boot, bootQueue, eventually, gate, moduleOf, nextEvents, statusOf, stores } from './support.js';
 
 class Step {}
@@ -144,10 +143,11 @@ describe.each(stores)('on $driver', ({ fresh }) => {
       });
       await completed;
       expect(held.signals.map((signal) => signal.aborted)).toEqual([false]);
+      await expect(queue.inspectDeadLetters('Step')).rejects.toMatchObject({ code: 'QUEUE_STOPPED' });
       expect(statusOf(queue)).toBe('stopped, not-ready, unhealthy');
     });
 
-    it.runIf(available('postgres'))('gives a stuck job to the next application when its time is up', async () => {
+    it('gives a stuck job to the next application when its time is up', async () => {
       const { imports, options } = fresh();
       const stuck = heldWorker();
       const first = await bootQueue(

@@ -5,7 +5,7 @@ import { getRedisClientToken, REDIS_CLIENT } from '@fluojs/redis';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { available, sharedRedisUrl, uniqueName } from '../../../../tooling/servers/for-tests.js';
 import { startRedis } from '../../../../tooling/servers/index.js';
-import { boot, bootQueue, eventually, freshDatabase, moduleOf, redisModule, resultOf } from './support.js';
+import { boot, bootQueue, eventually, freshDatabase, moduleOf, owned, redisModule, resultOf } from './support.js';
 
 class Ping {}
 
@@ -14,11 +14,7 @@ class PingWorker {
   handle = () => 'pong';
 }
 
-async function ownRedis() {
-  const redis = await startRedis();
-  onTestFinished(() => redis.stop());
-  return redis;
-}
+const ownRedis = () => owned(startRedis());
 
 async function deadRedisUrl() {
   const redis = await ownRedis();

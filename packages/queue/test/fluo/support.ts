@@ -1,9 +1,19 @@
-import { QueueLifecycleService, QueueModule } from '@fluojs/queue';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createQueue, QueueLifecycleService, QueueModule } from '@fluojs/queue';
 import { embeddedDriver, postgresDriver } from '@fluojs/queue-db';
 import { RedisModule } from '@fluojs/redis';
 import { bootstrapApplication, defineModule } from '@fluojs/runtime';
-import { onTestFinished, vi } from 'vitest';
+import { afterAll, onTestFinished, vi } from 'vitest';
 import { available, sharedPostgresUrl, sharedRedisUrl, uniqueName } from '../../../../tooling/servers/for-tests.js';
+
+/** Stops a server when the test ends. */
+export async function owned(starting) {
+  const server = await starting;
+  onTestFinished(() => server.stop());
+  return server;
+}
 
 export const moduleOf = (definition) => defineModule(class TestModule {}, definition);
 
@@ -12,11 +22,25 @@ export function redisModule(options = {}, url = sharedRedisUrl()) {
   return RedisModule.forRoot({ host: hostname, port: Number(port), ...options });
 }
 
+/** Creating an embedded database takes seconds and copying one does not, so each test file creates one. */
+async function embeddedCopies() {
+  const folder = mkdtempSync(join(tmpdir(), 'fluo-queue-embedded-'));
+  afterAll(() => rmSync(folder, { recursive: true }));
+  const original = join(folder, 'original');
+  const queue = createQueue({ database: embeddedDriver({ dataDir: original }), logger: { ...console, log() {} } });
+  await queue.start();
+  await queue.stop();
+  return () => {
+    const dataDir = join(folder, uniqueName());
+    cpSync(original, dataDir, { recursive: true });
+    return embeddedDriver({ dataDir });
+  };
+}
+
 /** A database that no other test uses: a new schema, or embedded Postgres where there is no server. */
-export const freshDatabase = () =>
-  available('postgres')
-    ? postgresDriver({ connectionString: sharedPostgresUrl(), schema: uniqueName() })
-    : embeddedDriver({ memory: true });
+export const freshDatabase = available('postgres')
+  ? () => postgresDriver({ connectionString: sharedPostgresUrl(), schema: uniqueName() })
+  : await embeddedCopies();
 
 /** For each store, `fresh()` gives the modules and queue options that put an application on an empty one. */
 export const stores = [
