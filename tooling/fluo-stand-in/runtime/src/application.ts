@@ -25,7 +25,6 @@ interface BootstrapOptions {
   logger?: ApplicationLogger;
   providers?: Provider[];
   platform?: { components?: PlatformComponent[] };
-  duplicateProviderPolicy?: 'warn' | 'throw';
 }
 
 interface Application {
@@ -68,11 +67,9 @@ export async function bootstrapApplication(options: BootstrapOptions): Promise<A
   const { logger = consoleLogger, platform: { components = [] } = {} } = options;
   const overrides = (options.providers ?? []).map(toBinding);
   const modules = compileModuleGraph(options.rootModule, [...RUNTIME_TOKENS, ...overrides.map(({ token }) => token)]);
-  const bindings = winningBindings(modules, overrides, (token) => {
-    const message = `Duplicate provider token ${describe(token)}.`;
-    if (options.duplicateProviderPolicy === 'throw') throw fluoError('DuplicateProviderError', message);
-    logger.warn(message, 'BootstrapModule');
-  });
+  const bindings = winningBindings(modules, overrides, (token) =>
+    logger.warn(`Duplicate provider token ${describe(token)}.`, 'BootstrapModule'),
+  );
 
   const container = new Container();
   const cleanups = new Set<() => void>();
