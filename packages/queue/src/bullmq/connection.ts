@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { StoreError } from '../driver/store-error.js';
 import { pause, retryDelayMs, withDeadline } from '../driver/timing.js';
 import { Link } from './link.js';
@@ -19,7 +20,10 @@ export class Connection {
   constructor(
     private readonly template: ClientTemplate,
     private readonly prefix: string,
-  ) {}
+  ) {
+    // Any number of calls may be waiting on it.
+    setMaxListeners(0, this.closing.signal);
+  }
 
   get closed(): AbortSignal {
     return this.closing.signal;

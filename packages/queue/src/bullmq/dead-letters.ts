@@ -1,6 +1,7 @@
 import { type DeadSelector, MAX_BATCH_BYTES } from '../driver/contract.js';
 import type { DeadLetter } from '../driver/records.js';
 import { type DeadOutcome, type ListedLetter, readRecord, writeRecord } from './dead-letter-record.js';
+import { EVEN_IF_FULL } from './full-redis.js';
 import type { RedisStore } from './redis-store.js';
 import type { Session } from './session.js';
 
@@ -10,7 +11,7 @@ const MAX_READ = 500;
 /** Records are only roughly in order of time, and fluo's own queue stamps one after its job has failed. */
 const ORDER_SLACK_MS = 1000;
 
-const APPEND_IF_HELD = `
+const APPEND_IF_HELD = `${EVEN_IF_FULL}
 local lock, list, deadNames = unpack(KEYS)
 local token, record, name, firstKept = unpack(ARGV)
 if redis.call('GET', lock) ~= token then return 0 end
@@ -18,12 +19,6 @@ redis.call('RPUSH', list, record)
 redis.call('LTRIM', list, firstKept, -1)
 redis.call('SADD', deadNames, name)
 return 1`;
-
-/** A locked job may be between its record and its failure, so its record stays. */
-const REMOVE_UNLESS_DEAD = `
-local list, failed, lock = unpack(KEYS)
-if redis.call('ZSCORE', failed, ARGV[1]) or redis.call('EXISTS', lock) == 1 then return 0 end
-return redis.call('LREM', list, 1, ARGV[2])`;
 
 /** Appends the record of a job that is about to be failed. Returns false, and writes nothing, if its lease is lost. */
 export async function appendDeadLetter(session: Session, outcome: DeadOutcome, maxEntries: number): Promise<boolean> {
@@ -60,8 +55,8 @@ export async function readDeadLetters(
 }
 
 /**
- * Deletes the records, up to about the time `until`, of jobs that are no longer dead. A record by fluo's own queue may
- * be all that is left of its job, so it goes only if `wasRemoved` says so.
+ * Deletes the records, up to about the time `until`, of jobs that have been deleted or replayed since. A record by
+ * fluo's own queue may be all that is left of its job, so it goes only if `wasRemoved` says so.
  */
 export async function sweepDeadLetters(
   store: RedisStore,
@@ -69,18 +64,16 @@ export async function sweepDeadLetters(
   until: number,
   wasRemoved: (letter: DeadLetter) => boolean,
 ): Promise<void> {
+  const removeIfStale = async (session: Session, { text, record, isDead }: Entry): Promise<number> => {
+    if (!record || !(record.isOurs || wasRemoved(record))) return 0;
+    // A record of the job's latest run stays even if the job is not dead, since it is written just before that.
+    const startedAt = await session.redis.hget(session.queue(record.queue).toKey(record.id), 'processedOn');
+    const isStale = startedAt === null ? !isDead : Number(startedAt) > record.failedAt;
+    return isStale ? session.redis.lrem(store.keys.deadLetters(name), 1, text) : 0;
+  };
   for (let offset = 0, count = FIRST_READ; ; ) {
     const entries = await readEntries(store, name, offset, offset + count - 1);
-    const removals = await store.call((session) =>
-      Promise.all(
-        entries.map(({ text, record, isDead }) => {
-          if (!record || isDead || !(record.isOurs || wasRemoved(record))) return 0;
-          const backend = session.queue(record.queue);
-          const keys = [store.keys.deadLetters(name), backend.toKey('failed'), backend.lockKey(record.id)];
-          return session.evaluate<number>(REMOVE_UNLESS_DEAD, keys, [record.id, text]);
-        }),
-      ),
-    );
+    const removals = await store.call((session) => Promise.all(entries.map((entry) => removeIfStale(session, entry))));
     if (entries.length < count || (entries.at(-1)?.record?.failedAt ?? 0) > until + ORDER_SLACK_MS) return;
     offset += removals.filter((removed) => removed === 0).length;
     count = nextReadSize(entries);

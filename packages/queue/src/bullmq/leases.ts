@@ -1,11 +1,12 @@
 import { mapByGroup } from '../driver/batches.js';
 import type { LeaseResult } from '../driver/contract.js';
 import type { ClaimedJob } from '../driver/records.js';
+import { EVEN_IF_FULL } from './full-redis.js';
 import { FINAL_RUN_FIELD, type HeldJob } from './job-layout.js';
 import type { RedisStore } from './redis-store.js';
 import type { Session } from './session.js';
 
-const COMMAND_IF_HELD = `
+const COMMAND_IF_HELD = `${EVEN_IF_FULL}
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 redis.call(ARGV[2], KEYS[2], unpack(ARGV, 3))
 return 1`;

@@ -10,9 +10,6 @@ const CONNECT_TIMEOUT_MS = 2000;
 const FIRST_WRITE_COMMANDS = 16;
 const MAX_WRITE_COMMANDS = 128;
 
-/** A server that keeps refusing is not dialled again for every command. */
-const MIN_LIFETIME_MS = 1000;
-
 /** One socket to Redis, from its handshake until it fails or is ended. It never reconnects. */
 export class Link {
   private client: Redis | undefined;
@@ -81,7 +78,7 @@ export class Link {
     if (!isRefusal(error)) {
       return new StoreError('unanswered', `Redis did not answer: ${this.ending.signal.reason ?? reason}`);
     }
-    this.retired ||= needsNewConnection(reason) && performance.now() - this.createdAt > MIN_LIFETIME_MS;
+    this.retired ||= needsNewConnection(reason, performance.now() - this.createdAt);
     return new StoreError(mayPass(reason) ? 'unreachable' : 'rejected', `Redis refused the command: ${reason}`);
   }
 

@@ -2,6 +2,7 @@ import { createIORedisClient, RedisConnection } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { QueueRateLimiterOptions } from '../jobs/job-options.js';
 import { Backend, type BackendOptions, type LoadedScripts } from './backend.js';
+import { letWorkersRunEvenIfFull } from './full-redis.js';
 import type { StoreKeys } from './keys.js';
 import type { Link } from './link.js';
 
@@ -15,6 +16,7 @@ export class Session {
     readonly keys: StoreKeys,
     private readonly options: BackendOptions,
   ) {
+    letWorkersRunEvenIfFull(link.redis);
     const client = createIORedisClient(link.redis);
     // The version check needs INFO, which some servers deny, and it writes to the console.
     const settings = { shared: true, blocking: false, skipVersionCheck: true, skipWaitingForReady: true };
