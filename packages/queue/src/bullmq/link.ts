@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
-import { StoreError } from '../driver/store-error.js';
+import { StoreError, StoreFullError } from '../driver/store-error.js';
 import { withDeadline } from '../driver/timing.js';
-import { isRefusal, mayPass, needsNewConnection, reasonOf } from './replies.js';
+import { isOutOfMemory, isRefusal, mayPass, needsNewConnection, reasonOf } from './replies.js';
 import { type ClientTemplate, createClient } from './server.js';
 
 const CONNECT_TIMEOUT_MS = 2000;
@@ -79,7 +79,9 @@ export class Link {
       return new StoreError('unanswered', `Redis did not answer: ${this.ending.signal.reason ?? reason}`);
     }
     this.retired ||= needsNewConnection(reason, performance.now() - this.createdAt);
-    return new StoreError(mayPass(reason) ? 'unreachable' : 'rejected', `Redis refused the command: ${reason}`);
+    const message = `Redis refused the command: ${reason}`;
+    if (isOutOfMemory(reason)) return new StoreFullError(message);
+    return new StoreError(mayPass(reason) ? 'unreachable' : 'rejected', message);
   }
 
   /** Destroys the socket. The first reason given is the one that errors report. */

@@ -9,13 +9,15 @@ const WRONG_SERVER = /\b(READONLY|CLUSTERDOWN|MASTERDOWN|NOAUTH)\b/;
 /** If none has, the same server is not dialled again for every command. */
 const MIN_LINK_AGE_MS = 1000;
 
-const PASSING = /\b(OOM|LOADING|MISCONF|BUSY|NOREPLICAS|TRYAGAIN|ASK)\b/;
+const PASSING = /\b(LOADING|MISCONF|BUSY|NOREPLICAS|TRYAGAIN|ASK)\b/;
 
 /** An error that Redis sent, as opposed to one of the socket. The name is tested since a lent client has its own class. */
 export const isRefusal = (error: unknown): boolean => error instanceof Error && error.name === 'ReplyError';
 
 export const needsNewConnection = (reason: string, linkAgeMs: number): boolean =>
   OUTDATED.test(reason) || (WRONG_SERVER.test(reason) && linkAgeMs > MIN_LINK_AGE_MS);
+
+export const isOutOfMemory = (reason: string): boolean => /\bOOM\b/.test(reason);
 
 export const mayPass = (reason: string): boolean => [OUTDATED, WRONG_SERVER, PASSING].some((kind) => kind.test(reason));
 

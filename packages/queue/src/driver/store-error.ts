@@ -19,3 +19,10 @@ export class StoreError extends QueueError {
     super(fault === 'rejected' ? 'STORE_REJECTED' : 'STORE_UNAVAILABLE', message, options);
   }
 }
+
+/** The store has no room for more, and gets it back only as its jobs are worked off. */
+export class StoreFullError extends StoreError {
+  constructor(message: string) {
+    super('unreachable', message);
+  }
+}

@@ -47,8 +47,7 @@ export async function selectStore({
   const redisMonitor = new StoreMonitor('redis', await createRedisDriver(redisOptions, context), logger);
   if (!database) return { ...singleStore('bullmq', redisMonitor), outbox: undefined, dependencyId };
 
-  const pair = new StorePair(redisMonitor, watchDatabase(database), driver === 'auto', logger);
-  pair.onSwitch(onDriverChange);
+  const pair = new StorePair(redisMonitor, watchDatabase(database), driver === 'auto', logger, onDriverChange);
   const failover = new FailoverDriver(pair, context);
   return {
     driver: failover,

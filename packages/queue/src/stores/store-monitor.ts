@@ -1,5 +1,5 @@
 import type { QueueDriver } from '../driver/contract.js';
-import { StoreError } from '../driver/store-error.js';
+import { StoreError, StoreFullError } from '../driver/store-error.js';
 import { pause, repeat } from '../driver/timing.js';
 import { messageOf } from '../jobs/errors.js';
 import type { QueueLogger } from '../jobs/logger.js';
@@ -11,7 +11,6 @@ const LABELS = { redis: 'Redis', database: 'The database' } as const;
 
 /** Watches one store: opens it, probes it every second, and logs each change of condition once. */
 export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
-  opened = false;
   /** Why the store cannot take jobs now. */
   failure: string | undefined;
   /** Why the store might not keep the jobs it takes. */
@@ -20,8 +19,10 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
   onObserved: () => void = () => undefined;
   /** When the present run of good probes began. */
   workingSince = 0;
-  /** The store is unopened or lets calls time out. One that merely refuses them, or is full, is still worth asking. */
+  /** The store does not answer at all. One that only refuses writes is still worth asking. */
   silent = false;
+  /** The store's last trouble was that it is full or evicts keys. Neither stops workers, and both threaten its jobs. */
+  needsDraining = false;
   private probing: Promise<void> | undefined;
   private readonly closing = new AbortController();
 
@@ -46,7 +47,6 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
     const { signal } = this.closing;
     try {
       await this.driver.open();
-      this.opened = true;
       await this.refresh();
       return undefined;
     } catch (error) {
@@ -71,6 +71,7 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
     const wasWorking = !this.failure;
     this.failure = messageOf(error) || 'no reason given';
     this.silent ||= error instanceof StoreError && error.fault === 'unanswered';
+    this.needsDraining = error instanceof StoreFullError;
     if (wasWorking) this.logger.warn(this.problem as string);
     this.onObserved();
   }
@@ -82,8 +83,7 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
 
   private async probe(): Promise<void> {
     try {
-      if (!this.opened) await this.driver.open();
-      this.opened = true;
+      if (this.failure) await this.reopen();
       const { hazard } = await this.driver.probe();
       if (this.failure) this.logger.log(`${LABELS[this.name]} is available again`);
       if (hazard && hazard !== this.hazard) this.logger.warn(hazard);
@@ -91,9 +91,21 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
       this.failure = undefined;
       this.silent = false;
       this.hazard = hazard;
+      this.needsDraining ||= Boolean(hazard);
       this.onObserved();
     } catch (error) {
       this.reportFailure(error);
+    }
+  }
+
+  /** Opening needs no write, so it tells a store that is gone from one that is full or read-only. */
+  private async reopen(): Promise<void> {
+    try {
+      await this.driver.open();
+      this.silent = false;
+    } catch (error) {
+      this.silent = true;
+      throw error;
     }
   }
 }

@@ -10,13 +10,19 @@ const RETURN_AFTER_MS = 3000;
 /** Two watched stores, and the decision of which one is live. Leaving Redis is immediate; returning is damped. */
 export class StorePair {
   live: DriverName = 'bullmq';
-  private readonly listeners = new Set<(change: DriverChange) => void>();
+  /**
+   * Workers also take jobs from Redis while the database is live. A Redis that is full of jobs would otherwise wait for
+   * room that only those workers can make.
+   */
+  drainsRedis = false;
+  private readonly listeners = new Set<() => void>();
 
   constructor(
     readonly redis: StoreMonitor,
     readonly database: StoreMonitor<DatabaseDriver>,
     readonly mayFallBack: boolean,
     private readonly logger: QueueLogger,
+    private readonly onSwitch: (change: DriverChange) => void,
   ) {}
 
   get liveStore(): StoreMonitor {
@@ -36,6 +42,7 @@ export class StorePair {
       const state = redisError ? 'unreachable' : 'unusable';
       logger.warn(`Redis ${state}; falling back to the DB queue (${redis.failure ?? redis.hazard})`);
     }
+    this.drainsRedis = this.shouldDrainRedis();
     redis.onObserved = () => this.reconsider();
     database.onObserved = () => this.reconsider();
   }
@@ -49,8 +56,8 @@ export class StorePair {
     await Promise.all([this.redis.refresh(), this.database.refresh()]);
   }
 
-  /** Returns a function that stops listening. */
-  onSwitch(listener: (change: DriverChange) => void): () => void {
+  /** Hears of every change to `live` or `drainsRedis`. Returns a function that stops listening. */
+  onChange(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
   }
@@ -77,19 +84,23 @@ export class StorePair {
     );
   }
 
-  private reconsider(): void {
-    if (this.live === 'bullmq' && this.shouldLeaveRedis()) {
-      this.logger.warn('Redis unusable; falling back to the DB queue');
-      this.switchTo('database', this.redis.problem ?? (this.redis.hazard as string));
-    } else if (this.live === 'database' && this.shouldReturnToRedis()) {
-      this.logger.log('Returning to Redis; jobs that wait in the database are forwarded to it');
-      this.switchTo('bullmq', 'Redis is usable again');
-    }
+  private shouldDrainRedis(): boolean {
+    return this.live === 'database' && this.redis.needsDraining;
   }
 
-  private switchTo(driver: DriverName, reason: string): void {
-    const previous = this.live;
-    this.live = driver;
-    for (const listener of [...this.listeners]) listener({ driver, previous, reason });
+  private reconsider(): void {
+    const { live: previous, drainsRedis: wasDraining, redis, logger } = this;
+    if (previous === 'bullmq' && this.shouldLeaveRedis()) {
+      logger.warn('Redis unusable; falling back to the DB queue');
+      this.live = 'database';
+    } else if (previous === 'database' && this.shouldReturnToRedis()) {
+      logger.log('Returning to Redis; jobs that wait in the database are forwarded to it');
+      this.live = 'bullmq';
+    }
+    this.drainsRedis = this.shouldDrainRedis();
+    if (this.live === previous && this.drainsRedis === wasDraining) return;
+    for (const listener of [...this.listeners]) listener();
+    if (this.live === previous) return;
+    this.onSwitch({ driver: this.live, previous, reason: redis.problem ?? redis.hazard ?? 'Redis is usable again' });
   }
 }

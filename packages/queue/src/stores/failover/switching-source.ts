@@ -12,9 +12,20 @@ interface SourceParts {
   onClose(): void;
 }
 
-/** One queue's jobs from whichever store is live. While that is Redis, it also has the database's jobs forwarded. */
+interface Feed {
+  readonly driver: QueueDriver;
+  readonly source: JobSource;
+  /** Its last claim was empty, and it has announced no work since. */
+  dry: boolean;
+}
+
+/**
+ * One queue's jobs from whichever store is live. While that is Redis, it also has the database's jobs forwarded. While
+ * Redis is being drained, the two stores take turns.
+ */
 export class SwitchingSource implements JobSource {
-  private attached: { readonly driver: QueueDriver; readonly source: JobSource; readonly forwarder?: Forwarder };
+  private feeds: Feed[] = [];
+  private forwarder: Forwarder | undefined;
   private abandonClaim: (() => void) | undefined;
   private readonly stopListening: () => void;
 
@@ -22,33 +33,23 @@ export class SwitchingSource implements JobSource {
     readonly subscription: Subscription,
     private readonly parts: SourceParts,
   ) {
-    this.attached = this.attach();
-    this.stopListening = parts.pair.onSwitch(() => {
+    this.attach();
+    this.stopListening = parts.pair.onChange(() => {
       this.detach();
-      this.attached = this.attach();
+      this.attach();
       this.abandonClaim?.();
       subscription.onWork();
     });
   }
 
-  /** A switch ends the wait at once: a claim on a store that has gone silent would otherwise hold up the live one. */
-  claim(limit: number): Promise<ClaimedJob[]> {
-    const { pair, databaseJobs, isPaused } = this.parts;
-    const { driver, source } = this.attached;
-    if (driver === pair.redis.driver && isPaused()) return Promise.resolve([]);
-    return new Promise((resolve, reject) => {
-      let abandoned = false;
-      this.abandonClaim = () => {
-        abandoned = true;
-        resolve([]);
-      };
-      source.claim(limit).then((jobs) => {
-        if (abandoned && jobs.length > 0)
-          void driver.settle(jobs.map((job) => ({ kind: 'released', job, delayMs: 0 })));
-        if (driver === pair.database.driver) for (const job of jobs) databaseJobs.add(job);
-        resolve(jobs);
-      }, reject);
-    });
+  async claim(limit: number): Promise<ClaimedJob[]> {
+    const { feeds } = this;
+    for (const feed of [...feeds.reverse()]) {
+      if (feed.dry && feed.driver !== this.parts.pair.liveStore.driver) continue;
+      const jobs = await this.claimFrom(feed, limit);
+      if (jobs.length > 0 || feeds !== this.feeds) return jobs;
+    }
+    return [];
   }
 
   close(): void {
@@ -57,15 +58,53 @@ export class SwitchingSource implements JobSource {
     this.parts.onClose();
   }
 
-  private attach(): SwitchingSource['attached'] {
+  /** A switch ends the wait at once: a claim on a store that has gone silent would otherwise hold up the live one. */
+  private claimFrom(feed: Feed, limit: number): Promise<ClaimedJob[]> {
+    const { pair, databaseJobs, isPaused } = this.parts;
+    const { driver, source } = feed;
+    if (driver === pair.redis.driver && isPaused()) return Promise.resolve([]);
+    return new Promise((resolve, reject) => {
+      let abandoned = false;
+      this.abandonClaim = () => {
+        abandoned = true;
+        resolve([]);
+      };
+      feed.dry = true;
+      source.claim(limit).then(
+        (jobs) => {
+          if (jobs.length > 0) feed.dry = false;
+          if (abandoned && jobs.length > 0)
+            void driver.settle(jobs.map((job) => ({ kind: 'released', job, delayMs: 0 })));
+          if (driver === pair.database.driver) for (const job of jobs) databaseJobs.add(job);
+          resolve(jobs);
+        },
+        (error: unknown) => {
+          feed.dry = false;
+          reject(error);
+        },
+      );
+    });
+  }
+
+  private attach(): void {
     const { pair, startForwarder } = this.parts;
-    const { driver } = pair.liveStore;
-    const source = driver.subscribe(this.subscription);
-    return pair.live === 'bullmq' ? { driver, source, forwarder: startForwarder() } : { driver, source };
+    const stores = pair.drainsRedis ? [pair.database, pair.redis] : [pair.liveStore];
+    this.feeds = stores.map(({ driver }) => this.feedFrom(driver));
+    this.forwarder = pair.live === 'bullmq' ? startForwarder() : undefined;
+  }
+
+  private feedFrom(driver: QueueDriver): Feed {
+    const onWork = (): void => {
+      feed.dry = false;
+      this.subscription.onWork();
+    };
+    const feed: Feed = { driver, source: driver.subscribe({ ...this.subscription, onWork }), dry: false };
+    return feed;
   }
 
   private detach(): void {
-    this.attached.source.close();
-    this.attached.forwarder?.stop();
+    for (const { source } of this.feeds) source.close();
+    this.feeds = [];
+    this.forwarder?.stop();
   }
 }
