@@ -1,4 +1,4 @@
 import { defineConfig } from 'tsup';
 import { packageBuild } from '../../tooling/package-build.js';
 
-export default defineConfig(packageBuild(['src/index.ts', 'src/standalone.ts', 'src/driver.ts']));
+export default defineConfig(packageBuild(['src/index.ts', 'src/standalone.ts', 'src/driver.ts', 'src/testing.ts']));

@@ -1,3 +1,4 @@
+import type { QueueHost } from './engine/host.js';
 import { type QueueOptions, queueOptionRules } from './engine/queue-options.js';
 import { QueueLifecycleService } from './engine/queue-service.js';
 import type { QueueLogger } from './jobs/logger.js';
@@ -11,7 +12,7 @@ export interface CreateQueueOptions extends QueueOptions {
   readonly logger?: QueueLogger;
 }
 
-const rules: Rules<CreateQueueOptions> = {
+export const createQueueRules: Rules<CreateQueueOptions> = {
   ...queueOptionRules,
   workers: listOf(rule('a worker instance, such as new InvoiceWorker()', isObject)),
   logger: rule(
@@ -31,11 +32,12 @@ const consoleLogger: QueueLogger = {
  * @throws InvalidOptionError for a bad or unknown option.
  */
 export function createQueue(options: CreateQueueOptions): QueueLifecycleService {
-  checkOptions('createQueue', options, rules);
+  checkOptions('createQueue', options, createQueueRules);
   const { workers = [], logger = consoleLogger, ...queueOptions } = options ?? {};
-  return new QueueLifecycleService(queueOptions, {
-    logger,
-    workerTypes: () => workers.map((worker) => worker.constructor),
-    workers: async () => workers,
-  });
+  return new QueueLifecycleService(queueOptions, { ...hostOf(workers), logger });
 }
+
+export const hostOf = (workers: readonly object[]): Omit<QueueHost, 'logger'> => ({
+  workerTypes: () => workers.map((worker) => worker.constructor),
+  workers: async () => workers,
+});

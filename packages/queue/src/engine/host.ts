@@ -6,7 +6,7 @@ export interface QueueHost {
   readonly logger: QueueLogger;
   /** The worker classes that are known without constructing anything, so that their jobs can be enqueued early. */
   workerTypes(): readonly object[];
-  /** Every worker instance. It is called at most once. */
+  /** Every worker instance. It is called again only if it failed. */
   workers(): Promise<readonly object[]>;
   /** The application's own Redis client. It is not called if `redis` is given or `driver` is `database`. */
   redisClient?(): Promise<{ readonly client: RedisClientLike; readonly dependencyId: string } | undefined>;

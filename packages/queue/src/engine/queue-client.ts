@@ -60,7 +60,7 @@ export abstract class QueueClient implements Queue {
   protected readonly roster: Roster;
   protected readonly stores: StoreHandle;
   protected readonly producer: Producer;
-  private readonly catalog: JobCatalog;
+  protected readonly catalog: JobCatalog;
 
   constructor(
     protected readonly settings: QueueSettings,

@@ -31,7 +31,11 @@ export class Roster {
   private discover(): Promise<Handler[]> {
     this.workers ??= this.host
       .workers()
-      .then((workers) => workers.map((worker) => workerHandler(worker, this.catalog)));
+      .then((workers) => workers.map((worker) => workerHandler(worker, this.catalog)))
+      .catch((error: unknown) => {
+        this.workers = undefined;
+        throw error;
+      });
     return this.workers;
   }
 

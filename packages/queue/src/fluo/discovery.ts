@@ -5,7 +5,7 @@ import { groupBy } from '../driver/batches.js';
 import { workerDeclarationOf } from '../jobs/decorators.js';
 import type { Container } from './application.js';
 
-type Provider = NonNullable<CompiledModule['definition']['providers']>[number];
+export type Provider = NonNullable<CompiledModule['definition']['providers']>[number];
 
 /** A class that has `@QueueWorker`. */
 type WorkerType = { readonly name: string; readonly prototype: object };
@@ -50,6 +50,10 @@ export function candidatesOf(modules: readonly CompiledModule[]): Candidate[] {
   const lastScopes = new Map(declared.map(({ token, scope }) => [token, scope]));
   return declared.map((candidate) => ({ ...candidate, scope: lastScopes.get(candidate.token) ?? candidate.scope }));
 }
+
+export const workerTypesOf = (candidates: readonly Candidate[]): object[] => [
+  ...new Set(candidates.flatMap(({ workerType }) => workerType ?? [])),
+];
 
 /** Lets an undecorated replacement, such as a test double, work the jobs of the class it replaces. */
 function standInFor(workerType: WorkerType, replacement: unknown): object {

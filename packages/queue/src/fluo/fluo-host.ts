@@ -3,7 +3,7 @@ import type { QueueHost } from '../engine/host.js';
 import { withDefaults } from '../engine/queue-options.js';
 import type { QueueLogger } from '../jobs/logger.js';
 import type { Application } from './application.js';
-import { type Candidate, candidatesOf, resolveWorkers } from './discovery.js';
+import { type Candidate, candidatesOf, resolveWorkers, workerTypesOf } from './discovery.js';
 import type { QueueFactoryOptions } from './module-options.js';
 import { type ApplicationRedis, findRedisClient } from './redis-client.js';
 import { modulesThatReach, registrationsOf, soleRegistration } from './registrations.js';
@@ -37,7 +37,7 @@ export class FluoHost implements QueueHost {
   }
 
   workerTypes(): object[] {
-    return [...new Set(this.singletons.flatMap(({ workerType }) => workerType ?? []))];
+    return workerTypesOf(this.singletons);
   }
 
   workers(): Promise<object[]> {
