@@ -21,7 +21,7 @@ describe('an input file', () => {
   });
 
   it.each([
-    ['{}\n\n{"password": hunter2}', /line 3: .*not in double quotes/],
+    ['{}\n\n{"password": hunter2}', /line 3: .*outside double quotes/],
     ['{}\n{"a": 1\n{"a": 2}', /line 3: .*starts on line 2/],
     ['{}\n{"a": 1,}', /line 2: .*property name/],
     ['{}\n}\n{}', /line 2: /],

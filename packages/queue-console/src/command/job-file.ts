@@ -13,10 +13,10 @@ const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 const MAX_DEPTH = 256;
 
 const SYNTAX_FAULTS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'text is not in double quotes',
+  InvalidSymbol: 'there is text outside double quotes, such as NaN, None or a Markdown fence',
   InvalidCommentToken: 'JSON has no comments',
-  PropertyNameExpected: 'a property name is missing',
-  ValueExpected: 'a value is missing',
+  PropertyNameExpected: 'a property name is missing, or a comma is one too many',
+  ValueExpected: 'a value is missing, or a comma is one too many',
   ColonExpected: 'a colon is missing',
   CommaExpected: 'a comma or a closing bracket is missing',
   CloseBraceExpected: 'a "}" is missing',
