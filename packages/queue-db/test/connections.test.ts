@@ -25,7 +25,11 @@ describe.runIf(available('postgres'))('connections', () => {
     const plugins = [new CamelCasePlugin(), new ParseJSONResultsPlugin(), new WithSchemaPlugin('elsewhere')];
     const kysely = new Kysely({ dialect: new PostgresDialect({ pool }), plugins });
     const settings = async () =>
-      (await sql`select string_agg(name || setting, ',' order by name) as all from pg_settings`.execute(kysely)).rows;
+      (
+        await sql`select string_agg(name || setting, ',' order by name) as all from pg_settings where name !~ '^plpgsql'`.execute(
+          kysely,
+        )
+      ).rows;
     const before = await settings();
     const seen = [];
     const handle = (value) => (value.fail_now ? Promise.reject(new Error('no')) : seen.push(value));

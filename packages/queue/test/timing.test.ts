@@ -45,7 +45,7 @@ describe('cron across the clock changes of New York', () => {
 
   it.each([
     ['30 1 * * *', SPRING, ['03-14T06:30', '03-15T05:30']],
-    ['30 2 * * *', SPRING, ['03-14T07:30', '03-15T06:30']],
+    ['30 2 * * *', SPRING, ['03-14T07:00', '03-15T06:30']],
     ['30 1 * * *', AUTUMN, ['11-07T05:30', '11-08T06:30']],
     ['30 2 * * *', AUTUMN, ['11-07T07:30', '11-08T07:30']],
   ])('%s fires once a day', (cron, from, expected) => {

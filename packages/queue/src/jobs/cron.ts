@@ -1,4 +1,4 @@
-import { type CronExpression, CronExpressionParser } from 'cron-parser';
+import { Cron } from 'croner';
 import { rule } from './rules.js';
 
 /** A cron expression and the time zone in which to read it. */
@@ -7,13 +7,9 @@ export interface CronTimes {
   readonly timezone: string;
 }
 
-const parse = ({ cron, timezone }: CronTimes, from: number): CronExpression =>
-  // The seed makes `H` fields pick the same value in every process.
-  CronExpressionParser.parse(cron, { tz: timezone, currentDate: from, hashSeed: cron });
-
-/** The first tick later than `time`. */
-export function tickAfter(times: CronTimes, time: number): number {
-  return parse(times, time).next().getTime();
+/** The first tick later than `time`, or infinity if there is none. */
+export function tickAfter({ cron, timezone }: CronTimes, time: number): number {
+  return new Cron(cron, { timezone }).nextRun(new Date(time))?.getTime() ?? Number.POSITIVE_INFINITY;
 }
 
 /** The last tick later than `after` and no later than `until`, if there is one. */
@@ -30,8 +26,7 @@ export function lastTickBetween(times: CronTimes, after: number, until: number):
 
 function hasTicks(cron: string, timezone: string): boolean {
   try {
-    tickAfter({ cron, timezone }, Date.now());
-    return true;
+    return Number.isFinite(tickAfter({ cron, timezone }, Date.now()));
   } catch {
     return false;
   }
