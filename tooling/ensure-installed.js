@@ -2,4 +2,7 @@
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
-if (!existsSync('node_modules/.package-lock.json')) execSync('npm ci --include=dev', { stdio: 'inherit' });
+// Without scripts, since the tests and examples run from source and need no build.
+if (!existsSync('node_modules/.package-lock.json')) {
+  execSync('npm ci --include=dev --ignore-scripts', { stdio: 'inherit' });
+}
