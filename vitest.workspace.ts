@@ -8,9 +8,9 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [source
   replacement: fileURLToPath(new URL(source, import.meta.url)),
 }));
 
-const project = (name: string, include: string[]) => ({
+const project = (name: string, include: string[], timeout = 60_000) => ({
   resolve: { alias },
-  test: { name, include, exclude: [...defaultExclude, '**/real-fluo/**'], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: { name, include, exclude: [...defaultExclude, '**/real-fluo/**'], testTimeout: timeout, hookTimeout: timeout },
 });
 
 export default defineConfig({
@@ -19,6 +19,7 @@ export default defineConfig({
     projects: [
       project('packages', ['packages/*/test/**/*.test.ts', '{examples,tooling}/**/*.test.ts']),
       project('faults', ['test/faults/**/*.test.ts']),
+      project('install', ['test/install/*.test.ts'], 600_000),
     ],
   },
 });

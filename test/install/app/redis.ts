@@ -1,0 +1,3 @@
+import { runOneJob } from './run-one-job.js';
+
+await runOneJob({ redis: process.argv[2] });
