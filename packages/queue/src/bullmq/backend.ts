@@ -8,7 +8,11 @@ import {
   RedisQueueBackend,
   type WorkerOptions,
 } from 'bullmq';
+import { MAX_BATCH_BYTES } from '../driver/contract.js';
 import type { Link } from './link.js';
+import type { ScriptRunner } from './script-runner.js';
+
+const FETCH = 'moveToActive';
 
 /** What BullMQ's scripts read of a worker's options. */
 export type BackendOptions = Pick<
@@ -23,6 +27,7 @@ export type Fetched = [fields: string[] | 0, id: string, limitedForMs: number, n
 export interface LoadedScripts {
   readonly connection: RedisConnection;
   readonly client: RedisClient;
+  readonly runner: ScriptRunner;
 }
 
 /**
@@ -48,8 +53,10 @@ export class Backend extends RedisQueueBackend {
     return this.toKey(`${id}:lock`);
   }
 
-  fetch(token: string): Promise<Fetched> {
-    return this.moveToActive(token) as Promise<Fetched>;
+  /** Locks up to `limit` jobs. Only the last answer can be an error or lack a job. */
+  async fetch(token: string, limit: number): Promise<(Fetched | Error)[]> {
+    const args = await this.moveToActive(token);
+    return this.scripts.runner.runLoop(this.commandOf(FETCH), [...args, limit, MAX_BATCH_BYTES]);
   }
 
   /** Puts an active job back at the front of its priority. */
@@ -77,13 +84,19 @@ export class Backend extends RedisQueueBackend {
   }
 
   override execCommand(client: RedisClient | IRedisTransaction, name: string, args: unknown[]): Promise<number> {
+    // BullMQ builds a fetch's arguments only on the way to sending it, so they are handed back for `fetch` to send.
+    if (name === FETCH) return args as never;
+    if (client === this.scripts.client) return this.scripts.runner.run(this.commandOf(name), args);
     this.link.shareWrite();
     return super.execCommand(client, name, args);
   }
 
-  /** Leaves the reply undecoded: `job-layout.ts` reads only the fields it needs. */
   protected override toNextJobData(reply: unknown[]): unknown[] {
     return reply;
+  }
+
+  private commandOf(script: string): string {
+    return `${script}:${this.version}`;
   }
 }
 

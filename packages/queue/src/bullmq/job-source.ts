@@ -42,7 +42,7 @@ export class BullMqJobSource implements JobSource {
     return this.store.call(async (session) => {
       const { queue, rateLimiter } = this.subscription;
       const backend = session.queue(queue, rateLimiter);
-      const { jobs, limitedForMs, nextDueAt } = await fetchJobs(session, backend, queue, limit);
+      const { jobs, limitedForMs, nextDueAt } = await fetchJobs(backend, queue, limit);
       const own = jobs.filter((job) => this.names.has(job.name));
       if (own.length < jobs.length) await this.giveBack(jobs.filter((job) => !this.names.has(job.name)));
       if (own.length > 0) return own;

@@ -6,10 +6,6 @@ import { type ClientTemplate, createClient } from './server.js';
 
 const CONNECT_TIMEOUT_MS = 2000;
 
-/** The first write of a batch is small, so that Redis starts while the rest is encoded. Later ones double in size. */
-const FIRST_WRITE_COMMANDS = 16;
-const MAX_WRITE_COMMANDS = 128;
-
 /** One socket to Redis, from its handshake until it fails or is ended. It never reconnects. */
 export class Link {
   private client: Redis | undefined;
@@ -17,8 +13,8 @@ export class Link {
   private readonly createdAt = performance.now();
   private retired = false;
   private callsInFlight = 0;
-  private commandsThisTurn = 0;
-  private nextWriteAt = 0;
+  private corked = false;
+  private sendUnfinished: (() => void) | undefined;
 
   constructor(private readonly onEnd: () => void) {}
 
@@ -35,12 +31,17 @@ export class Link {
 
   /** Lets the next command share a socket write with the others of this turn of the event loop. */
   shareWrite(): void {
-    if (this.commandsThisTurn === 0) process.nextTick(this.flush);
-    if (this.commandsThisTurn++ === this.nextWriteAt) {
-      this.nextWriteAt += Math.min(this.nextWriteAt || FIRST_WRITE_COMMANDS, MAX_WRITE_COMMANDS);
-      this.client?.stream.uncork();
-      this.client?.stream.cork();
-    }
+    this.finishCommand();
+    if (this.corked) return;
+    this.corked = true;
+    this.client?.stream.cork();
+    process.nextTick(this.flush);
+  }
+
+  /** Keeps the next place for a command that is still growing. `send` is called before any other command goes out. */
+  reserve(send: () => void): void {
+    this.shareWrite();
+    this.sendUnfinished = send;
   }
 
   /** @throws StoreError unless Redis has answered within two seconds. */
@@ -105,8 +106,14 @@ export class Link {
 
   /** Writes what is held now, rather than at the end of the turn. */
   readonly flush = (): void => {
-    this.commandsThisTurn = 0;
-    this.nextWriteAt = 0;
-    this.client?.stream.uncork();
+    this.finishCommand();
+    if (this.corked) this.client?.stream.uncork();
+    this.corked = false;
   };
+
+  private finishCommand(): void {
+    const send = this.sendUnfinished;
+    this.sendUnfinished = undefined;
+    send?.();
+  }
 }

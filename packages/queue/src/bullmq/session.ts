@@ -2,9 +2,10 @@ import { createIORedisClient, RedisConnection } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { QueueRateLimiterOptions } from '../jobs/job-options.js';
 import { Backend, type BackendOptions, type LoadedScripts } from './backend.js';
-import { letWorkersRunEvenIfFull } from './full-redis.js';
 import type { StoreKeys } from './keys.js';
 import type { Link } from './link.js';
+import { defineLoops } from './script-loops.js';
+import { ScriptRunner } from './script-runner.js';
 
 /** What a store call works with: one link, with BullMQ's scripts defined on it. */
 export class Session {
@@ -16,12 +17,12 @@ export class Session {
     readonly keys: StoreKeys,
     private readonly options: BackendOptions,
   ) {
-    letWorkersRunEvenIfFull(link.redis);
+    defineLoops(link.redis);
     const client = createIORedisClient(link.redis);
     // The version check needs INFO, which some servers deny, and it writes to the console.
     const settings = { shared: true, blocking: false, skipVersionCheck: true, skipWaitingForReady: true };
     const connection = new RedisConnection(client, settings).on('error', () => undefined);
-    this.scripts = { connection, client };
+    this.scripts = { connection, client, runner: new ScriptRunner(link, client) };
   }
 
   get redis(): Redis {
