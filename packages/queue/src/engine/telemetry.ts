@@ -3,7 +3,7 @@ import type { ClaimedJob } from '../driver/records.js';
 import { type JobNotes, readNotes } from './job-notes.js';
 
 /** `lost`: the lease ended first, through a cancel or otherwise, so the run counts for nothing. */
-export type RunOutcome = 'completed' | 'retry' | 'dead' | 'released' | 'lost';
+type RunOutcome = 'completed' | 'retry' | 'dead' | 'released' | 'lost';
 
 /** The span of one run. */
 export interface RunTrace {
