@@ -26,24 +26,27 @@ function aliasRepeatedImports(code: string): string {
     }, code);
 }
 
-function describe({ file, start = 0, messageText }: ts.Diagnostic): string {
+function describe({ file, start = 0, messageText }: ts.Diagnostic, project: string): string {
   const message = ts.flattenDiagnosticMessageText(messageText, '\n');
   if (!file) return message;
-  const path = relative('.', file.fileName).replace(`.md${MODULE_SUFFIX}`, '.md');
+  const path = relative(project, file.fileName).replace(`.md${MODULE_SUFFIX}`, '.md');
   return `${path}:${file.getLineAndCharacterOfPosition(start).line + 1}: ${message}`;
 }
 
-/** Compiles each page's code as one module under the given tsconfig, and gives a message for each error. */
-export function compileErrors(pages: readonly Page[], tsconfig: string): string[] {
+/** Compiles each page's code as one module of `project`, under the given tsconfig, and gives a message for each error. */
+export function compileErrors(pages: readonly Page[], project: string, tsconfig: string): string[] {
   const { config } = ts.readConfigFile(tsconfig, ts.sys.readFile);
   const { options, fileNames } = ts.parseJsonConfigFileContent(config, ts.sys, resolve(dirname(tsconfig)));
-  const modules = new Map(pages.map(({ path, code }) => [resolve(path) + MODULE_SUFFIX, aliasRepeatedImports(code)]));
+  const modules = new Map(
+    pages.map(({ path, code }) => [resolve(project, path) + MODULE_SUFFIX, aliasRepeatedImports(code)]),
+  );
 
   const host = ts.createCompilerHost(options);
+  host.getCurrentDirectory = () => resolve(project);
   host.readFile = (path) => modules.get(path) ?? ts.sys.readFile(path);
   const ambient = fileNames.filter((name) => name.endsWith('.d.ts'));
   const program = ts.createProgram([...ambient, ...modules.keys()], options, host);
   return [...modules.keys()]
     .flatMap((path) => ts.getPreEmitDiagnostics(program, program.getSourceFile(path)))
-    .map(describe);
+    .map((diagnostic) => describe(diagnostic, project));
 }

@@ -1,19 +1,12 @@
 // `npm run check:docs [-- PAGE...]`: compiles the examples in the manual, and follows its relative links.
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { compileErrors } from './examples.js';
 import { brokenLinks } from './links.js';
-import { readPage } from './page.js';
-
-function allPages(): string[] {
-  const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '*.md'];
-  return execFileSync('git', listing, { encoding: 'utf8' }).split('\0').filter(existsSync);
-}
+import { allPages, readPage } from './page.js';
 
 const { positionals } = parseArgs({ allowPositionals: true });
 const pages = (positionals.length > 0 ? positionals : allPages()).map(readPage);
-const problems = [...compileErrors(pages, 'tooling/docs-check/tsconfig.json'), ...pages.flatMap(brokenLinks)];
+const problems = [...compileErrors(pages, '.', 'tooling/docs-check/tsconfig.json'), ...pages.flatMap(brokenLinks)];
 
 for (const problem of problems) console.error(problem);
 console.log(`Checked ${pages.length} pages: ${problems.length} problems.`);

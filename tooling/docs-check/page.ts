@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import Slugger from 'github-slugger';
 import MarkdownIt from 'markdown-it';
 
@@ -39,4 +40,10 @@ export function readPage(path: string): Page {
     }
   }
   return { path, code: codeLines.join('\n'), links, anchors };
+}
+
+/** The path of every Markdown file in the checkout that git does not ignore. */
+export function allPages(): string[] {
+  const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '*.md'];
+  return execFileSync('git', listing, { encoding: 'utf8' }).split('\0').filter(existsSync);
 }

@@ -1,9 +1,11 @@
 // `npm run test:fluo`: installs the packed packages beside the real fluo in a temporary project, and type-checks and
-// tests them there. fluo comes from the registry, or from the tarballs in the folder that FLUO_PACKAGES names.
-// Arguments go to vitest.
+// tests them there, the manual's examples included. fluo comes from the registry, or from the tarballs in the folder
+// that FLUO_PACKAGES names. Arguments go to vitest.
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import workspace from '../../package.json' with { type: 'json' };
+import { compileErrors } from '../docs-check/examples.js';
+import { allPages, readPage } from '../docs-check/page.js';
 import { emptyProject, pack, realFluoTarballs, run, succeeds } from '../outside-project.js';
 
 const FLUO_FROM_REGISTRY = [
@@ -18,7 +20,7 @@ const FLUO_FROM_REGISTRY = [
 ];
 
 const TOOLS = [
-  ...(['@types/node', '@types/pg', 'tsx', 'typescript', 'vite'] as const).map(
+  ...(['@opentelemetry/api', '@types/node', '@types/pg', 'tsx', 'typescript', 'vite', 'zod'] as const).map(
     (name) => `${name}@${workspace.devDependencies[name]}`,
   ),
   // The major versions that @fluojs/redis and @fluojs/testing ask for.
@@ -39,7 +41,9 @@ for (const path of [...tests, 'examples', 'test/support', 'tooling/servers']) {
 }
 cpSync('tooling/fluo-test/project', project, { recursive: true });
 
-const typesFit = succeeds(project, 'npx', 'tsc');
+const manualErrors = compileErrors(allPages().map(readPage), project, join(project, 'tsconfig.manual.json'));
+for (const error of manualErrors) console.error(error);
+const typesFit = succeeds(project, 'npx', 'tsc') && manualErrors.length === 0;
 const testsPass = succeeds(project, 'npx', 'vitest', 'run', ...process.argv.slice(2));
 console.log(`On real fluo: type check ${typesFit ? 'passed' : 'FAILED'}, tests ${testsPass ? 'passed' : 'FAILED'}.`);
 process.exitCode = typesFit && testsPass ? 0 : 1;
