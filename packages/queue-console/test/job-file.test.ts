@@ -9,15 +9,23 @@ describe('an input file', () => {
   it.each([
     ['JSON Lines', lines.join('\n')],
     ['CRLF, blank lines and a byte order mark', `\uFEFF\r\n${lines.join('\r\n\r\n')}\r\n  \r\n`],
-    ['UTF-16, as PowerShell writes it', Buffer.from(`\uFEFF${lines.join('\r\n')}`, 'utf16le')],
     ['an indented array', JSON.stringify(jobs, null, '\t')],
     ['indented objects in a row, as jq prints them', jobs.map((job) => JSON.stringify(job, null, 2)).join('\n')],
   ])('is read as %s', (_, input) => {
     expect(parse(input).map(({ payload }) => payload)).toEqual(jobs);
   });
 
-  it('is read in a named encoding', () => {
-    expect(parse(Buffer.from('{"to":"Zoë"}', 'latin1'), 'windows-1252')).toEqual([{ line: 1, payload: { to: 'Zoë' } }]);
+  it.each([
+    ['windows-1252', Buffer.from('{"to":"Zoë \x80"}', 'latin1')],
+    ['utf-16le', Buffer.from('\uFEFF{"to":"Zoë €"}', 'utf16le')],
+  ])('in %s is read once that is named, and refused until then', (encoding, input) => {
+    expect(parse(input, encoding)).toEqual([{ line: 1, payload: { to: 'Zoë €' } }]);
+    expect(() => parse(input)).toThrow(`--encoding ${encoding}`);
+    expect(() => parse(input, 'utf-8')).toThrow('is not utf-8 text');
+  });
+
+  it('may hold the replacement character', () => {
+    expect(parse('{"to":"\uFFFD"}')).toEqual([{ line: 1, payload: { to: '\uFFFD' } }]);
   });
 
   it.each([
@@ -31,7 +39,6 @@ describe('an input file', () => {
     ['{}\n{"id": 9007199254740993}', /line 2: .*put it in quotes/],
     ['{}\n{"id": 1e999}', /line 2: .*put it in quotes/],
     [`{}\n{"a":${'['.repeat(100_000)}`, /line 2: .*nested deeper/],
-    [Buffer.from('{}\n{"to":"Zoë"}', 'latin1'), /line 2: .*--encoding/],
   ])('is refused with its bad line named (%#)', (input, message) => {
     expect(() => parse(input)).toThrow(message);
     expect(() => parse(input)).not.toThrow(/hunter2/);

@@ -1,4 +1,4 @@
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
+import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import { usageError } from './exit.js';
 
@@ -33,17 +33,23 @@ type Refuse = (line: number, problem: string) => never;
  * Reads the payloads of a file of JSON objects: one, an array of them, or one after another as in JSON Lines.
  * @throws CommandError naming the first bad line. It never quotes the file, which may hold secrets.
  */
-export function parseJobFile(bytes: Uint8Array, fileName: string, encoding: string | undefined): JobEntry[] {
+export function parseJobFile(bytes: Uint8Array, fileName: string, encoding = 'utf-8'): JobEntry[] {
   const refuse: Refuse = (line, problem) => {
     throw usageError(`${fileName}, line ${line}: ${problem}. Nothing was enqueued.`);
   };
-  const text = legacyHookDecode(bytes, encoding).trimEnd();
-  const damage = encoding ? -1 : text.search(/[\uFFFD\0]/);
-  if (damage >= 0) {
-    const line = text.slice(0, damage).split(/\r\n?|\n/).length;
-    refuse(line, 'this is not UTF-8; name the encoding, as in --encoding windows-1252');
+  return findPayloads(decode(bytes, fileName, encoding).trimEnd(), refuse);
+}
+
+function decode(bytes: Uint8Array, fileName: string, encoding: string): string {
+  try {
+    // Node's own decoder misreads windows-1252 in some releases.
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw usageError(
+      `${fileName} is not ${encoding} text. Name its encoding, as in --encoding utf-16le (Windows PowerShell) or --encoding windows-1252. Nothing was enqueued.`,
+    );
   }
-  return findPayloads(text, refuse);
 }
 
 function findPayloads(text: string, refuse: Refuse): JobEntry[] {
