@@ -7,7 +7,7 @@ import pg from 'pg';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { available, sharedPostgresUrl, uniqueName } from '../../../tooling/servers/for-tests.js';
 import { freePort } from '../../../tooling/servers/index.js';
-import { countsOf, openQueue, runCommand, startCommand, startMailQueue, stores } from './support.js';
+import { countsOf, openQueue, outcomeOf, runCommand, startCommand, startMailQueue, stores } from './support.js';
 
 describe('fluo-queue', () => {
   it('creates no data folder when it only reads', async () => {
@@ -22,9 +22,12 @@ describe('fluo-queue', () => {
     const results = await Promise.all([
       runCommand(['status'], { env: { DATABASE_URL: `mysql://${at}` } }),
       runCommand(['status', `--reddis=redis://${at}`]),
+      runCommand(['status', '--databse=postgres://127.0.0.1/app?password=hunter2']),
+      runCommand(['status', '--redis', `redis://${at}/jobs`]),
+      runCommand(['status', '--redis', `redis://${at}`, '--driver', 'database']),
       runCommand(['status', '--redis', `redis://${at}`, '--database', `postgres://${at}/app`]),
     ]);
-    expect(results.map(({ code }) => code)).toEqual([2, 2, 1]);
+    expect(results.map(({ code }) => code)).toEqual([2, 2, 2, 2, 2, 1]);
     for (const { stdout, stderr } of results) {
       expect(stdout + stderr).toMatch(/^error: .+\n$/);
       expect(stderr).not.toContain('hunter2');
@@ -79,6 +82,34 @@ describe.runIf(available('redis'))('fluo-queue on Redis', () => {
     expect(await countsOf(queue, 'mail')).toMatchObject({ completed: 1, dead: 0 });
   });
 
+  it('leads from a wrong name to the right one', async () => {
+    const { options, flags } = stores.redis();
+    await (await startMailQueue(options)).kill({ error: 'Bounced' });
+    const [status, dead, jobs] = await Promise.all(
+      [['status'], ['dead', 'list', 'mail'], ['jobs', 'mial']].map((args) => runCommand([...args, ...flags])),
+    );
+    expect(status.stdout).toContain('Names of dead jobs in mail: send');
+    expect(dead.stderr).toContain('Names of dead jobs in mail: send');
+    expect(jobs.stderr).toContain('No queue named mial');
+  });
+
+  it('says exactly where an interrupted enqueue stopped', async () => {
+    const { options, flags } = stores.redis();
+    const queue = openQueue(options);
+    const child = startCommand(['enqueue', 'mail', 'send', ...flags]);
+    const outcome = outcomeOf(child);
+    child.stdin.end('{}\n'.repeat(200_000));
+    await expect.poll(() => countsOf(queue, 'mail'), { timeout: 30_000 }).toBeDefined();
+    child.kill('SIGINT');
+
+    const { code, stderr } = await outcome;
+    const { waiting } = await countsOf(queue, 'mail');
+    expect(code).toBe(3);
+    expect(stderr.replaceAll(',', '')).toContain(
+      `first ${waiting} of 200000 jobs. The next is on line ${waiting + 1}.`,
+    );
+  });
+
   it('serves the dashboard on loopback until it is interrupted', async () => {
     const child = startCommand(['dashboard', '--port', '0', ...stores.redis().flags]);
     const [url] = String(await once(child.stdout, 'data')).match(/http:\S+/);
@@ -114,6 +145,16 @@ describe.runIf(available('postgres'))('fluo-queue on Postgres', () => {
       const database = postgresDriver({ connectionString: sharedPostgresUrl(), schema, migrate: false });
       expect(await openQueue({ database }).stats()).toEqual({ queues: [] });
     }
+  });
+
+  it.runIf(available('redis'))('says how to leave out a database that has no queue', async () => {
+    const env = { DATABASE_URL: sharedPostgresUrl() };
+    const args = ['status', '--schema', uniqueName(), ...stores.redis().flags];
+    expect(await runCommand(args, { env })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--database ''"),
+    });
+    expect((await runCommand([...args, '--database', ''], { env })).code).toBe(0);
   });
 
   it('shows the failover, and what it still can, while Redis is down', async () => {

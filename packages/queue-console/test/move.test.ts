@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Queue as BullQueue, Worker as BullWorker } from 'bullmq5';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { available, sharedRedisUrl } from '../../../tooling/servers/for-tests.js';
-import { countsOf, openQueue, runCommand, startCommand, startMailQueue, stores } from './support.js';
+import { countsOf, openQueue, outcomeOf, runCommand, startCommand, startMailQueue, stores } from './support.js';
 
 async function setup() {
   const [from, to] = [stores.redis(), stores.postgres()];
@@ -55,6 +55,20 @@ describe.runIf(available('redis', 'postgres'))('fluo-queue move', () => {
     expect((await postgres.inspectDeadLetters('send')).records).toMatchObject([
       { jobId: dead, errorMessage: 'Bounced' },
     ]);
+  });
+
+  it('leaves each job in exactly one store after Ctrl-C', async () => {
+    const { redis, postgres, move } = await setup();
+    const ids = await redis.port.enqueueMany('mail', 'send', Array(20_000).fill({}));
+    const child = startCommand(move);
+    const outcome = outcomeOf(child);
+    await expect.poll(() => postgres.getJob('mail', ids[0]), { interval: 5, timeout: 30_000 }).toBeDefined();
+    child.kill('SIGINT');
+
+    const { code, stderr } = await outcome;
+    const [left, moved] = [(await redis.health()).depth, (await postgres.health()).depth];
+    expect([code, left + moved]).toEqual([3, ids.length]);
+    expect(stderr.replaceAll(',', '')).toContain(`Stopped after ${moved} jobs`);
   });
 
   it("takes a named BullMQ queue in order, with a dead worker's job but not a live one's", async () => {

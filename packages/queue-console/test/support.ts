@@ -58,9 +58,13 @@ export function startCommand(args, env = {}) {
   return child;
 }
 
-export async function runCommand(args, { env = {}, input = '' } = {}) {
-  const child = startCommand(args, env);
-  child.stdin.end(input);
+export async function outcomeOf(child) {
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
   return { stdout, stderr, code };
+}
+
+export function runCommand(args, { env = {}, input = '' } = {}) {
+  const child = startCommand(args, env);
+  child.stdin.end(input);
+  return outcomeOf(child);
 }

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { CommandError, EXIT } from './exit.js';
+import { warnIfUnknownQueue } from './hints.js';
 import { type GlobalOptions, withQueue } from './stores.js';
-import { printNote, printResult } from './terminal.js';
+import { printResult } from './terminal.js';
 
 function setPaused(name: string, paused: boolean, options: GlobalOptions): Promise<void> {
   return withQueue(options, async (queue) => {
-    const isKnown = (await queue.stats()).queues.some((stats) => stats.queue === name);
+    const before = await queue.stats();
     await (paused ? queue.pause(name) : queue.resume(name));
     printResult(options, { queue: name, paused }, () => [`${paused ? 'Paused' : 'Resumed'} ${name}.`]);
     // Pausing ahead of a deploy is fair, but a typo must not pass for a queue that has stopped.
-    if (!isKnown) printNote(`warning: No job or worker has used a queue named ${name}. Check it with "status".`);
+    warnIfUnknownQueue(before, name);
   });
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { wholeNumber } from './arguments.js';
+import { catchInterruption } from './interruption.js';
 import { type GlobalOptions, withQueue } from './stores.js';
 import { printNote, printResult } from './terminal.js';
 
@@ -21,7 +22,7 @@ function serve(options: DashboardCommandOptions): Promise<void> {
     const { serveDashboard } = await import('../adapters/serve.js');
     await queue.start();
     const server = await serveDashboard(queue, { host, port, token, readOnly, title });
-    const interrupted = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+    const interrupted = once(catchInterruption(), 'abort');
     // A token that outlives this process stays out of its log.
     const url = token ? server.url.replace(token, '$FLUO_QUEUE_TOKEN') : server.url;
     printResult(options, { url }, () => [`The dashboard is at ${url}`, 'Press Ctrl-C to stop it.']);

@@ -1,8 +1,9 @@
-import type { QueueDeadLetterRecord } from '@fluojs/queue/standalone';
+import type { Queue, QueueDeadLetterRecord } from '@fluojs/queue/standalone';
 import type { Command } from 'commander';
 import { formatRelative, plural, shorten } from '../format.js';
 import { wholeNumber } from './arguments.js';
 import { EXIT } from './exit.js';
+import { deadNameLines } from './hints.js';
 import { type GlobalOptions, withQueue } from './stores.js';
 import { confirm, printNote, printResult, tableLines, warnIfPartial, withProgress } from './terminal.js';
 
@@ -29,6 +30,10 @@ function recordLines(records: readonly QueueDeadLetterRecord[]): string[] {
   return tableLines(['ID', 'QUEUE', 'ATTEMPTS', 'DIED', 'ERROR'], rows, ['ATTEMPTS']);
 }
 
+async function suggestNames(queue: Queue): Promise<void> {
+  for (const line of deadNameLines((await queue.stats()).queues)) printNote(line);
+}
+
 function list(name: string, options: DeadOptions): Promise<void> {
   return withQueue(options, async (queue) => {
     const found = await queue.inspectDeadLetters(name, { limit: options.limit, queue: options.queue });
@@ -36,6 +41,7 @@ function list(name: string, options: DeadOptions): Promise<void> {
     printResult(options, found, () => (records.length > 0 ? recordLines(records) : [`No dead ${name} jobs.`]));
     if (malformed > 0) printNote(`warning: Left out ${plural(malformed, 'stored record')} that could not be read.`);
     if (records.length === options.limit && !options.json) printNote('These are the newest. --limit shows more.');
+    if (records.length === 0 && !options.json) await suggestNames(queue);
     warnIfPartial(found);
   });
 }
@@ -50,6 +56,7 @@ function change(kind: keyof typeof changes, name: string, options: DeadOptions):
     }
     const count = await withProgress(doing, () => queue[method](name, { ids, queue: options.queue }));
     printResult(options, { [done.toLowerCase()]: count }, () => [`${done} ${plural(count, `dead ${name} job`)}.`]);
+    if (!ids && count === 0 && !options.json) await suggestNames(queue);
     if (ids && count < ids.length) {
       printNote(`warning: ${plural(ids.length - count, 'id')} matched no dead ${name} job.`);
       process.exitCode = count === 0 ? EXIT.notFound : EXIT.incomplete;

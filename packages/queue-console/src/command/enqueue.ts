@@ -7,6 +7,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { formatCount, plural } from '../format.js';
 import { wholeNumber } from './arguments.js';
 import { CommandError, EXIT, usageError } from './exit.js';
+import { catchInterruption } from './interruption.js';
 import { type JobEntry, parseJobFile } from './job-file.js';
 import { type GlobalOptions, withQueue } from './stores.js';
 import { printResult, withProgress } from './terminal.js';
@@ -23,7 +24,8 @@ const JOBS_PER_STEP = 5000;
 
 function encodingName(label: string): string {
   const name = normalizeEncoding(label);
-  if (!name) throw new InvalidArgumentError('It must be an encoding such as windows-1252 or shift_jis.');
+  if (!name || name === 'replacement')
+    throw new InvalidArgumentError('It must be an encoding such as windows-1252 or shift_jis.');
   return name;
 }
 
@@ -42,17 +44,20 @@ async function readEntries(file: string | undefined, { data, encoding }: Enqueue
   return parseJobFile(await buffer(process.stdin), 'standard input', encoding);
 }
 
-/** Says where in the file a store gave out, so that the rest can be sent without repeating what came before. */
-function stoppedMidway(error: EnqueueError, entries: readonly JobEntry[], storedBefore: number): CommandError {
-  const firstUnsure = storedBefore + error.jobs.findIndex(({ outcome }) => outcome !== 'stored');
-  const unsure =
-    error.jobs.slice(firstUnsure - storedBefore).findLastIndex(({ outcome }) => outcome !== 'not-stored') + 1;
-  const stored = `Stored the first ${formatCount(firstUnsure)} of ${plural(entries.length, 'job')}, up to the one on line ${entries[firstUnsure]?.line}`;
-  const doubt = unsure > 0 ? `; ${formatCount(unsure)} from there on may have been stored too` : '';
+/** Says where in the file the work stopped, so that the rest can be sent without repeating what came before. */
+function stoppedMidway(entries: readonly JobEntry[], stored: number, unsure: number, cause: unknown): CommandError {
+  const done = `Stored the first ${formatCount(stored)} of ${plural(entries.length, 'job')}`;
+  const doubt = unsure > 0 ? `, and ${formatCount(unsure)} from there on may have been stored too` : '';
   return new CommandError(
-    firstUnsure + unsure > 0 ? EXIT.incomplete : EXIT.failed,
-    `${stored}${doubt}. ${messageOf(error.cause)}`,
+    stored + unsure > 0 ? EXIT.incomplete : EXIT.failed,
+    `${done}. The next is on line ${entries[stored]?.line}${doubt}. ${messageOf(cause)}`,
   );
+}
+
+function storeGaveOut({ jobs, cause }: EnqueueError, entries: readonly JobEntry[], storedBefore: number): CommandError {
+  const stored = jobs.findIndex(({ outcome }) => outcome !== 'stored');
+  const unsure = jobs.slice(stored).findLastIndex(({ outcome }) => outcome !== 'not-stored') + 1;
+  return stoppedMidway(entries, storedBefore + stored, unsure, cause);
 }
 
 async function enqueue(
@@ -67,14 +72,16 @@ async function enqueue(
   const ids: string[] = [];
   await withQueue(options, async (queue) => {
     await queue.start();
+    const interrupted = catchInterruption();
     await withProgress('Enqueueing', async (report) => {
       while (ids.length < entries.length) {
+        if (interrupted.aborted) throw stoppedMidway(entries, ids.length, 0, interrupted.reason);
         report(`${formatCount(ids.length)} of ${formatCount(entries.length)}`);
         const payloads = entries.slice(ids.length, ids.length + JOBS_PER_STEP).map(({ payload }) => payload);
         try {
           ids.push(...(await queue.port.enqueueMany(queueName, name, payloads, { delayMs, priority, attempts })));
         } catch (error) {
-          throw error instanceof EnqueueError ? stoppedMidway(error, entries, ids.length) : error;
+          throw error instanceof EnqueueError ? storeGaveOut(error, entries, ids.length) : error;
         }
       }
     });
@@ -91,7 +98,7 @@ export function addEnqueueCommand(program: Command): void {
     .argument('<job-name>')
     .argument('[file]', 'default: standard input')
     .option('--data <json>', 'the input itself, in place of a file')
-    .option('--encoding <name>', 'for a file that is not UTF-8 and has no byte order mark', encodingName)
+    .option('--encoding <name>', 'for a file that is not UTF-8, such as utf-16le', encodingName)
     .option('--delay-ms <ms>', 'run no sooner than this from now', wholeNumber(0, Number.MAX_SAFE_INTEGER))
     .option('--priority <number>', 'lower runs first (default: 0)', wholeNumber(-100, 100))
     .option('--attempts <count>', 'runs before a job is dead (default: 3)', wholeNumber(1, 2 ** 31 - 1))

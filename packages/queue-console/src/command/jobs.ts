@@ -4,6 +4,7 @@ import { type Command, Option } from 'commander';
 import { formatRelative, JOB_STATES, shorten } from '../format.js';
 import { wholeNumber } from './arguments.js';
 import { CommandError, EXIT } from './exit.js';
+import { warnIfUnknownQueue } from './hints.js';
 import { type GlobalOptions, withQueue } from './stores.js';
 import { printNote, printResult, tableLines, warnIfPartial } from './terminal.js';
 
@@ -67,6 +68,7 @@ export function addJobCommands(program: Command): void {
           page.jobs.length > 0 ? listLines(page.jobs, state) : [`No ${state} jobs in ${name}.`],
         );
         if (page.cursor && !options.json) printNote(`For the next page, add --cursor '${page.cursor}'`);
+        if (page.jobs.length === 0) warnIfUnknownQueue(await queue.stats(), name);
         warnIfPartial(page);
       });
     });

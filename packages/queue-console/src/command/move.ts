@@ -1,9 +1,11 @@
-import { createRedisDriver } from '@fluojs/queue/driver';
+import { createRedisDriver, messageOf } from '@fluojs/queue/driver';
 import type { Command } from 'commander';
-import { formatCount } from '../format.js';
+import { formatCount, plural } from '../format.js';
 import { type MoveReport, moveJobs } from '../move/move-jobs.js';
+import type { MoveStores } from '../move/queue-move.js';
 import { wholeNumber } from './arguments.js';
-import { usageError } from './exit.js';
+import { CommandError, EXIT, usageError } from './exit.js';
+import { catchInterruption } from './interruption.js';
 import { databaseStore, driverContext, type GlobalOptions, redisUrl } from './stores.js';
 import { printIncomplete, printResult, tableLines, withProgress } from './terminal.js';
 
@@ -24,6 +26,27 @@ function reportLines(reports: readonly MoveReport[]): string[] {
   return ['Moved to Postgres:', ...tableLines(['QUEUE', ...figures], rows, figures)];
 }
 
+/** A failure after the first job has moved is work done in part, and says how far it got. */
+async function carry(
+  stores: MoveStores,
+  queues: readonly string[],
+  { waitMs, takeActive = false }: MoveOptions,
+  report: (progress: string) => void,
+): Promise<MoveReport[]> {
+  let movedSoFar = 0;
+  const onProgress = (moved: number, expected: number): void => {
+    movedSoFar = moved;
+    report(`${formatCount(moved)} of ${formatCount(expected)}`);
+  };
+  try {
+    return await moveJobs(stores, { queues, waitMs, takeActive, signal: catchInterruption(), onProgress });
+  } catch (error) {
+    if (movedSoFar === 0) throw error;
+    const stopped = `Stopped after ${plural(movedSoFar, 'job')}; a repeat carries on from there.`;
+    throw new CommandError(EXIT.incomplete, `${stopped} ${messageOf(error)}`);
+  }
+}
+
 async function move(queues: readonly string[], options: MoveOptions): Promise<void> {
   const [connection, store] = [redisUrl(options), await databaseStore(options)];
   if (!connection || !store) throw usageError('move needs both ends: --redis, and --database or --data-dir.');
@@ -32,9 +55,7 @@ async function move(queues: readonly string[], options: MoveOptions): Promise<vo
   const reports = await withProgress('Moving', async (report) => {
     await redis.open();
     await database.open();
-    const { waitMs, takeActive = false } = options;
-    const onProgress = (moved: number, expected: number) => report(`${formatCount(moved)} of ${formatCount(expected)}`);
-    return moveJobs({ redis, database }, { queues, waitMs, takeActive, onProgress });
+    return carry({ redis, database }, queues, options, report);
   }).finally(() => Promise.all([redis.close(), database.close()]));
 
   printResult(options, { queues: reports }, () => reportLines(reports));

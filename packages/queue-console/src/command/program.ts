@@ -1,4 +1,4 @@
-import { messageOf } from '@fluojs/queue/driver';
+import { InvalidOptionError, messageOf } from '@fluojs/queue/driver';
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addControlCommands } from './controls.js';
@@ -22,7 +22,12 @@ Exit codes:
   ${EXIT.notFound}  no such job`;
 
 /** A mistyped option is echoed back, and its value may be a URL. */
-const withoutPasswords = (message: string): string => message.replace(/(\/\/[^\s:/]*:)\S*@/g, '$1***@');
+const withoutPasswords = (message: string): string =>
+  message.replace(/(\/\/[^\s:/]*:).*@/g, '$1***@').replace(/(password=)[^\s&]*/gi, '$1***');
+
+/** The library names the function that refused an option, which means nothing on a command line. */
+const describeFailure = (error: unknown): string =>
+  error instanceof InvalidOptionError ? error.message.replace(/^\w+: /, '') : messageOf(error);
 
 function createProgram(): Command {
   const program = new Command('fluo-queue')
@@ -53,7 +58,7 @@ export async function runCommand(argv: readonly string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
       return;
     }
-    printNote(`error: ${withoutPasswords(messageOf(error))}`);
+    printNote(`error: ${withoutPasswords(describeFailure(error))}`);
     process.exitCode = exitCodeOf(error);
   }
 }

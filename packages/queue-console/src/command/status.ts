@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { describeCron, formatCount, formatDuration, formatRelative, JOB_STATES, STORE_LABELS } from '../format.js';
 import { readStoreCondition, type StoreCondition } from '../store-condition.js';
 import { EXIT } from './exit.js';
+import { deadNameLines } from './hints.js';
 import { type GlobalOptions, withQueue } from './stores.js';
 import { printResult, tableLines, warnIfPartial } from './terminal.js';
 
@@ -20,7 +21,8 @@ function queueLines(queues: readonly QueueStats[]): string[] {
     ...JOB_STATES.map((state) => formatCount(counts[state])),
     oldestWaitMs > 0 ? formatDuration(oldestWaitMs) : '-',
   ]);
-  return tableLines(['QUEUE', ...figures], rows, figures);
+  const deadNames = deadNameLines(queues);
+  return [...tableLines(['QUEUE', ...figures], rows, figures), ...(deadNames.length > 0 ? ['', ...deadNames] : [])];
 }
 
 function scheduleLines(schedules: readonly QueueScheduleInfo[]): string[] {

@@ -1,7 +1,7 @@
-import type { DatabaseStore, QueueLogger } from '@fluojs/queue/driver';
+import { type DatabaseStore, QueueError, type QueueLogger } from '@fluojs/queue/driver';
 import { createQueue, type QueueLifecycleService, type QueueOptions } from '@fluojs/queue/standalone';
 import { type Command, Option } from 'commander';
-import { usageError } from './exit.js';
+import { CommandError, EXIT, usageError } from './exit.js';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -41,8 +41,12 @@ function urlOption(value: string | undefined, source: string, schemes: readonly 
   );
 }
 
-export const redisUrl = (options: GlobalOptions): string | undefined =>
-  urlOption(options.redis, '--redis (or REDIS_URL)', ['redis://', 'rediss://']);
+export function redisUrl(options: GlobalOptions): string | undefined {
+  const source = '--redis (or REDIS_URL)';
+  const url = urlOption(options.redis, source, ['redis://', 'rediss://']);
+  if (!url || /^\/?\d*$/.test(new URL(url).pathname)) return url;
+  throw usageError(`The path of ${source} must be a database number, such as /0.`);
+}
 
 /** Only `migrate` may create or change a schema. Kysely and pg are loaded only if there is a database. */
 export async function databaseStore(options: GlobalOptions, migrate = false): Promise<DatabaseStore | undefined> {
@@ -72,6 +76,10 @@ export async function withQueue<Result>(
     throw usageError('No store is given. Pass --redis, --database or --data-dir, or set REDIS_URL or DATABASE_URL.');
   }
   const driver = (options.driver?.trim() || undefined) as QueueOptions['driver'];
+  if (driver === 'bullmq' && !redis) throw usageError('The driver bullmq needs --redis or REDIS_URL.');
+  if (driver === 'database' && !database) {
+    throw usageError('The driver database needs --database, --data-dir or DATABASE_URL.');
+  }
   const queue = createQueue({
     redis,
     database,
@@ -82,6 +90,12 @@ export async function withQueue<Result>(
   });
   try {
     return await use(queue);
+  } catch (error) {
+    // Many applications keep their jobs in Redis alone, and set DATABASE_URL for something else.
+    if (redis && driver !== 'database' && error instanceof QueueError && error.code === 'SCHEMA_MISMATCH') {
+      throw new CommandError(EXIT.failed, `${error.message}. If the jobs are in Redis alone, pass --database ''.`);
+    }
+    throw error;
   } finally {
     await queue.stop();
   }

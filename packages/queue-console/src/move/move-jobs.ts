@@ -8,6 +8,8 @@ export interface MovePlan {
   readonly waitMs: number;
   /** Moves the jobs that are still running after that, which then run again. */
   readonly takeActive: boolean;
+  /** Ends the move between two batches, when no job is in both stores. */
+  readonly signal: AbortSignal;
   onProgress(moved: number, expected: number): void;
 }
 
@@ -27,7 +29,7 @@ export async function moveJobs(stores: MoveStores, plan: MovePlan): Promise<Move
     progress.moved += count;
     plan.onProgress(progress.moved, Math.max(progress.moved, progress.expected));
   };
-  const moves = [...new Set(names)].map((queue) => new QueueMove(stores, queue, onMoved));
+  const moves = [...new Set(names)].map((queue) => new QueueMove(stores, queue, plan.signal, onMoved));
 
   const stats = (await watchQueues(redis, moves)).filter(({ queue }) => names.includes(queue));
   progress.expected = stats.reduce((sum, { counts }) => sum + counts.waiting + counts.delayed + counts.dead, 0);

@@ -40,6 +40,7 @@ export class QueueMove {
   constructor(
     private readonly stores: MoveStores,
     readonly queue: string,
+    private readonly signal: AbortSignal,
     private readonly onMoved: (count: number) => void,
   ) {}
 
@@ -51,7 +52,10 @@ export class QueueMove {
 
   /** Waits until no job is running on Redis, or until `deadline`. */
   async awaitActive(deadline: number): Promise<void> {
-    while (Date.now() < deadline && (await this.firstPage('active', 1)).length > 0) await pause(POLL_MS);
+    while (Date.now() < deadline && (await this.firstPage('active', 1)).length > 0) {
+      this.signal.throwIfAborted();
+      await pause(POLL_MS);
+    }
   }
 
   /** The states in which Redis has jobs of the queue. */
@@ -63,6 +67,7 @@ export class QueueMove {
   async moveAll(state: MovableState): Promise<void> {
     for (let page = await this.firstPage(state); page.length > 0; page = await this.firstPage(state)) {
       for (const jobs of inBatches(page)) {
+        this.signal.throwIfAborted();
         this.refuseReturners(state, jobs);
         await (state === 'dead' ? this.moveDead(jobs) : this.moveUnfinished(jobs));
         this.moved[state] += jobs.length;
