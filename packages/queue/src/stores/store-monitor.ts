@@ -1,4 +1,4 @@
-import type { QueueDriver } from '../driver/contract.js';
+import { PROBE_TIMEOUT_MS, type QueueDriver } from '../driver/contract.js';
 import { StoreError, StoreFullError } from '../driver/store-error.js';
 import { pause, repeat } from '../driver/timing.js';
 import { messageOf } from '../jobs/errors.js';
@@ -24,6 +24,7 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
   /** The store's last trouble was that it is full or evicts keys. Neither stops workers, and both threaten its jobs. */
   needsDraining = false;
   private probing: Promise<void> | undefined;
+  private readonly pendingReads = new Set<(error: StoreError) => void>();
   private readonly closing = new AbortController();
 
   constructor(
@@ -66,12 +67,21 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
     return this.probing;
   }
 
+  /** Settles as `read` does, or fails as soon as the store is found silent, which is sooner than the read's deadline. */
+  unlessSilent<Value>(read: Promise<Value>): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      this.pendingReads.add(reject);
+      read.then(resolve, reject).finally(() => this.pendingReads.delete(reject));
+    });
+  }
+
   reportFailure(error: unknown): void {
     if (this.closing.signal.aborted) return;
     const wasWorking = !this.failure;
     this.failure = messageOf(error) || 'no reason given';
     this.silent ||= error instanceof StoreError && error.fault === 'unanswered';
     this.needsDraining = error instanceof StoreFullError;
+    if (this.silent) for (const fail of this.pendingReads) fail(new StoreError('unanswered', this.problem as string));
     if (wasWorking) this.logger.warn(this.problem as string);
     this.onObserved();
   }
@@ -82,6 +92,7 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
   }
 
   private async probe(): Promise<void> {
+    const startedAt = performance.now();
     try {
       if (this.failure) await this.reopen();
       const { hazard } = await this.driver.probe();
@@ -94,6 +105,8 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
       this.needsDraining ||= Boolean(hazard);
       this.onObserved();
     } catch (error) {
+      // A refusal comes at once. A probe that waited in vain for a connection was never sent, yet it met silence too.
+      this.silent ||= performance.now() - startedAt > PROBE_TIMEOUT_MS / 2;
       this.reportFailure(error);
     }
   }

@@ -130,6 +130,14 @@ export class FailoverDriver extends MergedView implements QueueDriver {
     if (!paused && !redis.failure) await redis.driver.setPaused(queue, false);
   }
 
+  /** Redis does not know of a pause, so with the database down the last known state stands in. */
+  override async stats(): ReturnType<QueueDriver['stats']> {
+    const stats = await super.stats();
+    if (!stats.partial || !this.pair.database.failure) return stats;
+    const queues = stats.queues.map((each) => ({ ...each, paused: each.paused || this.pauses.has(each.queue) }));
+    return { ...stats, queues };
+  }
+
   async prune(rules: readonly RetentionRule[]): Promise<boolean> {
     return (await this.readBoth((driver) => driver.prune(rules))).answers.includes(true);
   }

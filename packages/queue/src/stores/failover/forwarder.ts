@@ -7,6 +7,12 @@ const BATCH_SIZE = 500;
 /** How long a job that Redis rejects for what it is stays out of the way of the others. */
 const REJECTED_DELAY_MS = 30_000;
 
+/** Errs on the long side: the monotonic clock stops while a machine is suspended, and the wall clock can be set back. */
+function startStopwatch(): () => number {
+  const [monotonic, wall] = [performance.now(), Date.now()];
+  return () => Math.max(performance.now() - monotonic, Date.now() - wall);
+}
+
 /**
  * Carries one queue's due jobs from the database to Redis. It claims them as a worker would, and deletes each row only
  * once Redis has the job. If it dies in between, the job is carried again and Redis ignores the repeated id.
@@ -56,7 +62,7 @@ export class Forwarder {
 
   /** Resolves with whether both stores did their part. */
   private async carryBatch(): Promise<boolean> {
-    const claimedAt = performance.now();
+    const heldMs = startStopwatch();
     const jobs = await this.source.claim(BATCH_SIZE);
     if (jobs.length === 0) return true;
     this.mayHaveWork = true;
@@ -68,15 +74,15 @@ export class Forwarder {
       this.context.logger.error(`Job ${job.id} stays in the database, because Redis rejects it: ${result.message}`);
       return { kind: 'released', job, delayMs: REJECTED_DELAY_MS };
     });
-    await this.settle(outcomes, claimedAt);
+    await this.settle(outcomes, heldMs);
     return outcomes.every((outcome) => outcome.kind === 'completed');
   }
 
-  private async settle(outcomes: readonly Outcome[], claimedAt: number): Promise<void> {
+  private async settle(outcomes: readonly Outcome[], heldMs: () => number): Promise<void> {
     const { redis, database } = this.pair;
     let results = await database.driver.settle(outcomes);
     // A row that is gone well within its lease was cancelled on the way, so its copy must go too.
-    if (performance.now() - claimedAt < this.context.leaseMs / 2) {
+    if (heldMs() < this.context.leaseMs / 2) {
       const cancelled = outcomes.filter((_, index) => results[index] === 'lost');
       await Promise.allSettled(cancelled.map(({ job }) => redis.driver.cancel(job.queue, job.id)));
     }

@@ -19,15 +19,19 @@ async function ask<Value>(store: StoreMonitor, call: Call<Value>): Promise<Value
   }
 }
 
+/** Unlike a change, a read can be given up without leaving its effect in doubt. */
+const read = <Value>(store: StoreMonitor, call: Call<Value>): Promise<Value | StoreError> =>
+  ask(store, (driver) => store.unlessSilent(call(driver)));
+
 /** The jobs of both stores, as if they were in one. */
 export class MergedView {
   constructor(protected readonly pair: StorePair) {}
 
   /** It looks in the direction that jobs move, so one that is being forwarded is found in one store or the other. */
   async getJob(queue: string, id: string): Promise<StoredJob | undefined> {
-    const inDatabase = await ask(this.pair.database, (driver) => driver.getJob(queue, id));
+    const inDatabase = await read(this.pair.database, (driver) => driver.getJob(queue, id));
     if (inDatabase && !(inDatabase instanceof StoreError)) return inDatabase;
-    const job = (await ask(this.pair.redis, (driver) => driver.getJob(queue, id))) ?? inDatabase;
+    const job = (await read(this.pair.redis, (driver) => driver.getJob(queue, id))) ?? inDatabase;
     if (job instanceof StoreError) throw job;
     return job;
   }
@@ -51,7 +55,7 @@ export class MergedView {
     while (next !== undefined && jobs.length < limit) {
       const index: number = Number(next[0]);
       const request: PageRequest = { state, limit: limit - jobs.length, cursor: next.slice(1) || undefined };
-      const page = await ask(stores[index] as StoreMonitor, (driver) => driver.listJobs(queue, request));
+      const page = await read(stores[index] as StoreMonitor, (driver) => driver.listJobs(queue, request));
       next = index === 0 ? '1' : undefined;
       if (page instanceof StoreError) {
         failures.push(page);
@@ -93,7 +97,7 @@ export class MergedView {
   }
 
   protected async readBoth<Value>(call: Call<Value>): Promise<{ answers: Value[] } & MaybePartial> {
-    const results = await Promise.all([ask(this.pair.redis, call), ask(this.pair.database, call)]);
+    const results = await Promise.all([read(this.pair.redis, call), read(this.pair.database, call)]);
     const answers = results.filter((result): result is Awaited<Value> => !(result instanceof StoreError));
     if (answers.length === 0) throw results[0];
     return answers.length < results.length ? { answers, partial: true } : { answers };
@@ -110,7 +114,7 @@ export class MergedView {
   }
 
   private async databaseHasNo(queue: string, state: JobState): Promise<boolean> {
-    const page = await ask(this.pair.database, (driver) => driver.listJobs(queue, { state, limit: 1 }));
+    const page = await read(this.pair.database, (driver) => driver.listJobs(queue, { state, limit: 1 }));
     return !(page instanceof StoreError) && page.jobs.length === 0;
   }
 }

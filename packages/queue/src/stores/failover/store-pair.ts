@@ -52,8 +52,10 @@ export class StorePair {
     await Promise.all([this.redis.close(), this.database.close()]);
   }
 
+  /** A silent standby is left to its monitor, or every health check would wait out its timeout. */
   async refresh(): Promise<void> {
-    await Promise.all([this.redis.refresh(), this.database.refresh()]);
+    const stores = [this.redis, this.database].filter((store) => !store.silent || this.liveStore.failure);
+    await Promise.all(stores.map((store) => store.refresh()));
   }
 
   /** Hears of every change to `live` or `drainsRedis`. Returns a function that stops listening. */

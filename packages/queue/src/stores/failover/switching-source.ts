@@ -80,6 +80,8 @@ export class SwitchingSource implements JobSource {
         },
         (error: unknown) => {
           feed.dry = false;
+          // A process that only works would otherwise learn of an outage from its next probe.
+          if (!pair.liveStore.failure) void pair.liveStore.refresh();
           reject(error);
         },
       );
