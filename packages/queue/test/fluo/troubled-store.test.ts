@@ -1,6 +1,6 @@
 import { QueueWorker } from '@fluojs/queue';
 import { postgresDriver } from '@fluojs/queue-db';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { available, sharedPostgresUrl, sharedRedisUrl, uniqueName } from '../../../../tooling/servers/for-tests.js';
 import { startProxy } from '../../../../tooling/servers/index.js';
 import { bootQueue, eventually, owned, statusOf } from './support.js';
@@ -14,9 +14,11 @@ const servers = [
     url: sharedPostgresUrl,
     optionsFor: (connectionString, schema) => ({ database: postgresDriver({ connectionString, schema }) }),
   },
-].filter(({ binary }) => available(binary));
+];
 
-describe.skipIf(servers.length === 0).each(servers)('with $binary behind a bad network', ({ url, optionsFor }) => {
+describe.each(servers)('with $binary behind a bad network', ({ binary, url, optionsFor }) => {
+  const it = test.runIf(available(binary));
+
   /** Boots through a proxy. The worker calls `beforeFailing` with it, and then fails. */
   async function setup(beforeFailing = (_proxy) => {}, options = {}) {
     const proxy = await owned(startProxy(Number(new URL(url()).port)));
