@@ -1,10 +1,15 @@
-import type { ClaimedJob, JobSource, Subscription } from '@fluojs/queue/driver';
+import type { ClaimedJob, JobSource, NewJob, Subscription } from '@fluojs/queue/driver';
+import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
-import { claimJobs, type Lane } from '../sql/claim-jobs.js';
+import { LINE, type Statement } from '../connection/statement.js';
+import { claimCall, FIRST_ID, type Lane, readClaim } from '../sql/claim-jobs.js';
 import type { DatabaseClock } from './database-clock.js';
 
 /** A timer that is further off than this is set again when it ends. */
 const MAX_TIMER_MS = 60_000;
+
+/** Selects a text expression. */
+export type Send = (expression: Statement) => Promise<string>;
 
 interface SourceParts {
   readonly db: Database;
@@ -27,6 +32,8 @@ export class LaneSource implements JobSource {
   private limitedUntil = 0;
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
+  /** While `handOver` wakes the worker, this takes the place of an ordinary claim. */
+  private claimWithWrite: ((limit: number) => Promise<ClaimedJob[]>) | undefined;
 
   constructor(
     readonly subscription: Subscription,
@@ -40,22 +47,45 @@ export class LaneSource implements JobSource {
     else this.setTimer();
   }
 
+  /**
+   * If the worker is idle and nothing is due before `job`, sends the call that adds it and the worker's claim as one
+   * statement, which saves the job a round trip and a commit. Otherwise it sends nothing. It resolves with the job's
+   * announcement, unless the claim has made that needless.
+   */
+  handOver(job: NewJob, add: Statement, send: Send): Promise<string[]> | undefined {
+    const { names, rateLimiter, onWork } = this.subscription;
+    // A rate-limited claim can wait for a lock, which a write must not.
+    if (rateLimiter || !names.includes(job.name) || this.nextDueInMs() <= 0) return undefined;
+    const lane = { priority: job.priority, at: Math.floor(this.parts.clock.now()), id: FIRST_ID };
+    let added: Promise<string[]> | undefined;
+    this.claimWithWrite = (limit) => {
+      let announcement = '';
+      const claimed = this.claimFrom([lane], limit, async (claim) => {
+        const reply = await send(sql`${add} || ${LINE} || ${claim}`);
+        announcement = reply.slice(0, reply.indexOf(LINE));
+        return reply.slice(announcement.length + 1);
+      });
+      added = claimed.then((jobs) => (jobs.some(({ id }) => id === job.id) ? [] : [announcement]));
+      // The failure is the write's to report.
+      return claimed.catch(() => []);
+    };
+    onWork();
+    this.claimWithWrite = undefined;
+    return added;
+  }
+
   async claim(limit: number): Promise<ClaimedJob[]> {
-    const { db, clock, leaseMs, surveyFailure } = this.parts;
-    while (this.nextDueInMs() <= 0) {
+    const { db, clock, surveyFailure } = this.parts;
+    const handedOver = this.claimWithWrite && (await this.claimWithWrite(limit));
+    if (handedOver?.length) return handedOver;
+    while (!this.closed && this.nextDueInMs() <= 0) {
       const due = [...this.lanes.values()]
         .filter(({ at }) => at <= clock.now())
         .sort((one, other) => one.priority - other.priority);
       // They are taken out for the duration, so that what is offered meanwhile is not overwritten by the answer.
       for (const { priority } of due) this.lanes.delete(priority);
-      const claim = await claimJobs(db, this.subscription, due, limit, leaseMs).catch((error: unknown) => {
-        this.remember(due);
-        throw error;
-      });
-      clock.set(claim.now);
-      this.limitedUntil = claim.limitedUntil ?? 0;
-      this.remember(claim.lanes);
-      if (claim.jobs.length > 0 || this.closed) return claim.jobs;
+      const jobs = await this.claimFrom(due, limit, (claim) => db.text(sql`select ${claim} as value`));
+      if (jobs.length > 0) return jobs;
     }
     // Without surveys, having no lanes does not mean having no jobs.
     const failure = surveyFailure();
@@ -68,6 +98,21 @@ export class LaneSource implements JobSource {
     this.closed = true;
     clearTimeout(this.timer);
     this.parts.onClose();
+  }
+
+  private async claimFrom(lanes: readonly Lane[], limit: number, send: Send): Promise<ClaimedJob[]> {
+    const { db, clock, leaseMs } = this.parts;
+    try {
+      const reply = await send(claimCall(db, this.subscription, lanes, limit, leaseMs));
+      const claim = readClaim(reply, this.subscription.queue, lanes);
+      clock.set(claim.now);
+      this.limitedUntil = claim.limitedUntil ?? 0;
+      this.remember(claim.lanes);
+      return claim.jobs;
+    } catch (error) {
+      this.remember(lanes);
+      throw error;
+    }
   }
 
   private remember(lanes: readonly Lane[]): void {

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { groupBy, type JobSource, pause, type Subscription } from '@fluojs/queue/driver';
+import { groupBy, type JobSource, type NewJob, pause, type Subscription } from '@fluojs/queue/driver';
 import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
-import { surveyLanes } from '../sql/claim-jobs.js';
+import type { Statement } from '../connection/statement.js';
+import { FIRST_ID, surveyLanes } from '../sql/claim-jobs.js';
 import { DatabaseClock } from './database-clock.js';
-import { LaneSource } from './lane-source.js';
+import { LaneSource, type Send } from './lane-source.js';
 
-const FIRST_ID = '00000000-0000-0000-0000-000000000000';
 /** The announcement for a change that may touch any lane. */
 const SURVEY_NOW = 'survey';
 const SURVEY_RETRY_MS = 1000;
@@ -28,6 +28,7 @@ export class LaneWatcher {
   private readonly clock = new DatabaseClock();
   private readonly closing = new AbortController();
   private nextSurvey: AbortController | undefined;
+  private surveying = false;
   private surveyFailure: unknown;
 
   constructor(
@@ -50,7 +51,7 @@ export class LaneWatcher {
     return source;
   }
 
-  /** Each announcement reads `sender:queue:priority:due time:time of sending`. */
+  /** Each announcement reads `sender:queue:priority:due time:time of sending`, and may go on. */
   heed(announcements: readonly string[]): void {
     for (const announcement of announcements) {
       const [, queue = '', priority, at, sentAt] = announcement.split(':');
@@ -60,6 +61,18 @@ export class LaneWatcher {
       this.clock.passed(Number(sentAt));
       for (const source of this.sources.get(queue) ?? []) source.offer([lane]);
     }
+  }
+
+  /** Adds a job straight into the hands of an idle worker in this process, if there is one. See `LaneSource`. */
+  handOver(job: NewJob, add: Statement, send: Send): Promise<void> | undefined {
+    // A survey that is called for or under way may find jobs that come first.
+    const knowsEveryLane = !this.surveying && !this.nextSurvey?.signal.aborted && !this.surveyFailure;
+    if (!knowsEveryLane || job.delayMs || job.runAt) return undefined;
+    for (const source of this.sources.get(job.queue) ?? []) {
+      const added = source.handOver(job, add, send);
+      if (added) return added.then((announcements) => this.heed(announcements));
+    }
+    return undefined;
   }
 
   /** Has every process look again, after a resume or a replay. If that fails, their next poll does the same. */
@@ -90,7 +103,9 @@ export class LaneWatcher {
     const intervalMs = Math.min(options.pollIntervalMs, options.leaseMs / 5);
     while (!closing.signal.aborted) {
       this.nextSurvey = new AbortController();
+      this.surveying = true;
       await this.survey();
+      this.surveying = false;
       await pause(this.surveyFailure ? Math.min(intervalMs, SURVEY_RETRY_MS) : intervalMs, this.nextSurvey.signal);
     }
   }

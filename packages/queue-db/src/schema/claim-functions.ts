@@ -2,6 +2,14 @@ import { PINNED_PLANS } from './shared-functions.js';
 
 const CLAIMABLE = 'name = any(names) and (lease_until is null or lease_until <= moment)';
 
+/** Taking over a lease that ran out counts the crash. */
+const CRASHES = 'crashes + (lease is not null and not forwarding)::integer';
+
+/** What a claim says of a job besides its id and payload. Most jobs have no history, key or notes, and skip those. */
+const JOB_FIELDS = `name || E'\\t' || max_attempts::text || E'\\t' || coalesce(backoff, '') ||
+          case when attempts_made = 0 and crashes = 0 and lease is null and key is null and notes is null then ''
+          else concat(E'\\t', attempts_made, E'\\t', ${CRASHES}, E'\\t', final_run, E'\\t', key, E'\\t', notes) end`;
+
 /**
  * A lane is one priority of one queue. `survey_lanes` finds the first claimable job of each, and `claim_jobs` reads on
  * from there. A job whose lease has run out is claimable where it lies, so recovery needs no sweep of its own.
@@ -40,8 +48,9 @@ begin
   return json_build_array(${schema}.micros(clock_timestamp()), lanes);
 end $$;
 
--- Claims from the given lanes in turn. Returns a JSON header and then a line per job. The header holds the time, the
--- lease, when the rate limit lifts, and the new head of each lane that was visited (null if the lane is now empty).
+-- Claims from the given lanes in turn. Returns a JSON header, and for each lane that gave jobs its priority and a line
+-- per job. The header holds the time, the lease, when the rate limit lifts, and the new head of each lane that was
+-- visited (null if the lane is now empty).
 create function ${schema}.claim_jobs(
   job_queue text, names text[], priorities smallint[], head_times bigint[], head_ids uuid[],
   wanted integer, byte_budget bigint, lease_ms integer, is_forwarding boolean, rate_max integer, rate_ms integer
@@ -50,6 +59,7 @@ declare
   moment timestamptz;
   settings ${schema}.queues;
   token bigint;
+  lease_end timestamptz;
   lane_priority smallint;
   head_time timestamptz;
   head_id uuid;
@@ -58,6 +68,8 @@ declare
   ids uuid[];
   last_time timestamptz;
   bytes bigint;
+  largest integer;
+  readable bigint;
   claimed integer := 0;
   lane_lines text;
   lines text[] := '{}';
@@ -70,6 +82,7 @@ begin
     select * into settings from ${schema}.queues where name = job_queue for update;
   end if;
   moment := clock_timestamp();
+  lease_end := moment + lease_ms * interval '1 millisecond';
 
   if rate_max is not null then
     if settings.rate_window_end is null or settings.rate_window_end <= moment then
@@ -90,33 +103,37 @@ begin
     head_id := head_ids[lane];
 
     asked := wanted - claimed;
+    -- Only payloads that are sure to fit are read. A larger one costs another pass, for fewer jobs if need be.
+    readable := byte_budget / asked;
     loop
-      select array_agg(ctid), array_agg(id), max(run_at), sum(size) into places, ids, last_time, bytes from (
-        select ctid, id, run_at, octet_length(payload) as size from ${schema}.jobs
+      select array_agg(ctid), array_agg(id), max(run_at), sum(size), max(size),
+        string_agg(id::text || ${JOB_FIELDS} || E'\\x1f' || case when size <= readable then payload end, E'\\n')
+      into places, ids, last_time, bytes, largest, lane_lines
+      from (
+        select ctid, octet_length(payload) as size, * from ${schema}.jobs
         where queue = job_queue and priority = lane_priority and (run_at, id) >= (head_time, head_id)
           and run_at <= moment and ${CLAIMABLE}
         order by run_at, id limit asked for update skip locked
       ) picked;
-      exit when places is null or bytes <= byte_budget or cardinality(places) = 1;
-      asked := greatest(cardinality(places) * byte_budget / bytes, 1);
+      exit when places is null or largest <= readable;
+      if bytes <= byte_budget or cardinality(places) = 1 then
+        readable := largest;
+      else
+        asked := greatest(cardinality(places) * byte_budget / bytes, 1);
+      end if;
     end loop;
 
     if places is not null then
       token := txid_current();
-      with leased as (
-        update ${schema}.jobs set
-          lease = token,
-          lease_until = moment + lease_ms * interval '1 millisecond',
-          forwarding = is_forwarding,
-          crashes = crashes + (lease is not null and not forwarding)::integer,
-          -- A debounced job is past replacing once it has been claimed, even if it is delayed again for a retry.
-          key = case when key like 'u%' then key end
-        from unnest(places) as place where ctid = place
-        returning concat(id, name, E'\\t', priority, E'\\t', attempts_made, E'\\t', max_attempts, E'\\t', crashes, E'\\t',
-          final_run, E'\\t', backoff, E'\\t', key, E'\\t', notes, E'\\x1f', payload) as line
-      )
-      select string_agg(line, E'\\n') into lane_lines from leased;
-      lines := lines || lane_lines;
+      update ${schema}.jobs set
+        lease = token,
+        lease_until = lease_end,
+        forwarding = is_forwarding,
+        crashes = ${CRASHES},
+        -- A debounced job is past replacing once it has been claimed, even if it is delayed again for a retry.
+        key = case when key like 'u%' then key end
+      where ctid = any(places);
+      lines := lines || (lane_priority || E'\\n' || lane_lines);
       claimed := claimed + cardinality(places);
       byte_budget := byte_budget - bytes;
     end if;
@@ -148,5 +165,5 @@ begin
     token::text,
     case when settings.rate_window_used >= rate_max then ${schema}.micros(settings.rate_window_end) end,
     heads
-  )::text || E'\\x1e' || array_to_string(lines, E'\\n');
+  )::text || E'\\x1e' || array_to_string(lines, E'\\x1e');
 end $$;`;

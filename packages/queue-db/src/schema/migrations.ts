@@ -1,4 +1,4 @@
-import { addFunction } from './add-function.js';
+import { addFunctions } from './add-functions.js';
 import { claimFunctions } from './claim-functions.js';
 import { leaseFunctions } from './lease-functions.js';
 import { sharedFunctions } from './shared-functions.js';
@@ -7,7 +7,7 @@ import { tables } from './tables.js';
 /** Each entry brings the schema to the version that is its position, from 1. A released entry is never edited. */
 const migrations: readonly ((schema: string) => string)[] = [
   (schema) =>
-    [tables, sharedFunctions, addFunction, claimFunctions, leaseFunctions].map((part) => part(schema)).join('\n'),
+    [tables, sharedFunctions, addFunctions, claimFunctions, leaseFunctions].map((part) => part(schema)).join('\n'),
 ];
 
 export const SCHEMA_VERSION = migrations.length;

@@ -1,7 +1,7 @@
 import { type ClaimedJob, MAX_BATCH_BYTES, type Subscription } from '@fluojs/queue/driver';
 import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
-import { FIELD, LINE, RECORD } from '../connection/statement.js';
+import { FIELD, LINE, RECORD, type Statement } from '../connection/statement.js';
 
 /** Where the next claim of one priority starts reading. `at` is in microseconds, by the database's clock. */
 export interface Lane {
@@ -10,7 +10,10 @@ export interface Lane {
   readonly id: string;
 }
 
-export interface Claim {
+/** The id with which a lane starts at the first job of its time. */
+export const FIRST_ID = '00000000-0000-0000-0000-000000000000';
+
+interface Claim {
   readonly jobs: ClaimedJob[];
   /** The lanes that were asked about, as they stand now. Empty ones are left out. */
   readonly lanes: Lane[];
@@ -22,23 +25,29 @@ type Header = [now: number, lease: string, limitedUntil: number | null, heads: (
 
 const ID_LENGTH = 36;
 
-export async function claimJobs(
+/** The call that claims from `lanes`. `readClaim` reads its result. */
+export function claimCall(
   db: Database,
   { queue, names, rateLimiter, forwarding = false }: Subscription,
   lanes: readonly Lane[],
   limit: number,
   leaseMs: number,
-): Promise<Claim> {
-  const reply = await db.text(sql`select ${db.schema}.claim_jobs(
+): Statement {
+  return sql`${db.schema}.claim_jobs(
     ${queue}, ${names}, ${lanes.map(({ priority }) => priority)}, ${lanes.map(({ at }) => at)}, ${lanes.map(({ id }) => id)},
     ${limit}, ${MAX_BATCH_BYTES}, ${leaseMs}, ${forwarding}, ${rateLimiter?.max ?? null}, ${rateLimiter?.duration ?? null}
-  ) as value`);
-  const headerEnd = reply.indexOf(RECORD);
-  const [now, lease, limitedUntil, heads]: Header = JSON.parse(reply.slice(0, headerEnd));
+  )`;
+}
+
+export function readClaim(reply: string, queue: string, lanes: readonly Lane[]): Claim {
+  const [header = '', ...claimedLanes] = reply.split(RECORD);
+  const [now, lease, limitedUntil, heads]: Header = JSON.parse(header);
+  const jobs: ClaimedJob[] = [];
+  for (const lines of claimedLanes) parseLane(lines, queue, lease, jobs);
   return {
     now,
     limitedUntil,
-    jobs: parseJobs(reply, headerEnd + 1, queue, lease),
+    jobs,
     lanes: lanes.flatMap((lane, index) => {
       const head = heads[index];
       if (head === undefined) return [lane];
@@ -48,11 +57,11 @@ export async function claimJobs(
 }
 
 /** Each line is an id, the job's other fields, and its payload. Neighbours mostly share the middle part, which is parsed once. */
-function parseJobs(reply: string, from: number, queue: string, lease: string): ClaimedJob[] {
-  const jobs: ClaimedJob[] = [];
+function parseLane(reply: string, queue: string, lease: string, jobs: ClaimedJob[]): void {
+  const priority = Number.parseInt(reply, 10);
   let fieldsText = '';
   let fields = parseFields(fieldsText);
-  for (let start = from; start < reply.length; ) {
+  for (let start = reply.indexOf(LINE) + 1; start < reply.length; ) {
     const payloadStart = reply.indexOf(FIELD, start) + 1;
     const lineEnd = reply.indexOf(LINE, payloadStart);
     const end = lineEnd < 0 ? reply.length : lineEnd;
@@ -65,7 +74,7 @@ function parseJobs(reply: string, from: number, queue: string, lease: string): C
       queue,
       lease,
       name: fields.name,
-      priority: fields.priority,
+      priority,
       attemptsMade: fields.attemptsMade,
       maxAttempts: fields.maxAttempts,
       crashes: fields.crashes,
@@ -76,14 +85,12 @@ function parseJobs(reply: string, from: number, queue: string, lease: string): C
     });
     start = end + 1;
   }
-  return jobs;
 }
 
-function parseFields(text: string): Omit<ClaimedJob, 'id' | 'payload' | 'queue' | 'lease'> {
-  const [name = '', priority, attemptsMade, maxAttempts, crashes, finalRun, backoff, key, notes] = text.split('\t');
+function parseFields(text: string): Omit<ClaimedJob, 'id' | 'payload' | 'queue' | 'lease' | 'priority'> {
+  const [name = '', maxAttempts, backoff, attemptsMade = 0, crashes = 0, finalRun, key, notes] = text.split('\t');
   return {
     name,
-    priority: Number(priority),
     attemptsMade: Number(attemptsMade),
     maxAttempts: Number(maxAttempts),
     crashes: Number(crashes),

@@ -2,7 +2,7 @@ import type { NewJob, QueueDriver, ScheduleDefinition } from '@fluojs/queue/driv
 import { sql } from 'kysely';
 import type { LaneWatcher } from '../claiming/lane-watcher.js';
 import type { Database } from '../connection/database.js';
-import { JobBatch } from './add-jobs.js';
+import { JobBatch } from './job-batch.js';
 
 export async function syncSchedules(
   db: Database,
@@ -37,5 +37,5 @@ export async function fireSchedule(db: Database, lanes: LaneWatcher, tick: numbe
       returning 1
     )
     select ${new JobBatch([job]).call(db, { sender: lanes.sender })} as value from won`);
-  if (reply) lanes.heed(JSON.parse(reply)[0]);
+  if (reply) lanes.heed([reply]);
 }

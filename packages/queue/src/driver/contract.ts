@@ -41,7 +41,10 @@ export interface Subscription {
   readonly rateLimiter?: QueueRateLimiterOptions | undefined;
   /** The claims only carry jobs from the database to Redis, so one that runs out is not a crash. */
   readonly forwarding?: boolean;
-  /** After a claim came back empty, the driver calls this once another might not. A needless call is harmless. */
+  /**
+   * After a claim came back empty, the driver calls this once another might not. A needless call is harmless. An idle
+   * worker claims before it returns, so a driver can send that claim along with the write that prompted it.
+   */
   onWork(): void;
 }
 

@@ -15,6 +15,23 @@ export function ordering(store: StoreUnderTest) {
     await eventually(() => order).toEqual(['top1', 'top2', 'high', 'usual1', 'usual2', 'low1', 'low2']);
   });
 
+  it('lets no new job overtake waiting ones right after a start or a resume', async () => {
+    const order = [];
+    const { Job, worker } = defineWork((value) => order.push(value));
+    const queue = store.create({ workers: [worker] });
+    await queue.enqueue(new Job(0));
+
+    await queue.start();
+    await queue.enqueue(new Job(1));
+    await eventually(() => order).toEqual([0, 1]);
+    await queue.pause(Job);
+    await queue.enqueue(new Job(2));
+    await queue.resume(Job);
+    await queue.enqueue(new Job(3));
+
+    await eventually(() => order).toEqual([0, 1, 2, 3]);
+  });
+
   it('keeps that order when slow jobs make it give back what it held', async () => {
     const order = [];
     const { Job, worker } = defineWork((value) => {

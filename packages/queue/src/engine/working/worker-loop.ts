@@ -119,12 +119,12 @@ export class WorkerLoop {
     const { capacity } = held;
     const room = this.plan.concurrency + capacity - runs.size - held.size;
     // Topping up by halves keeps claims large.
-    if (room > 0 && room >= capacity / 2) void this.duringStoreCall(this.claim(Math.min(room, MAX_CLAIM)));
+    if (room > 0 && room >= capacity / 2) void this.duringStoreCall(() => this.claim(Math.min(room, MAX_CLAIM)));
   }
 
-  private async duringStoreCall(call: Promise<void>): Promise<void> {
+  private async duringStoreCall(call: () => Promise<void>): Promise<void> {
     this.storeCalls.begin();
-    await call;
+    await call();
     this.storeCalls.end();
     this.advance();
   }
@@ -132,7 +132,8 @@ export class WorkerLoop {
   private async claim(limit: number): Promise<void> {
     const { giveBacks } = this;
     const { settler, shuttingDown } = this.environment;
-    await settler.room();
+    const roomForOutcomes = settler.room();
+    if (roomForOutcomes) await roomForOutcomes;
     if (shuttingDown.aborted) return;
     this.mayHaveWork = false;
     let jobs: ClaimedJob[];
@@ -196,6 +197,7 @@ export class WorkerLoop {
   private giveBack(jobs: readonly ClaimedJob[]): void {
     if (jobs.length === 0) return;
     this.giveBacks++;
-    void this.duringStoreCall(withDeadline(this.environment.settler.release(jobs), GIVE_BACK_WAIT_MS, () => undefined));
+    const { settler } = this.environment;
+    void this.duringStoreCall(() => withDeadline(settler.release(jobs), GIVE_BACK_WAIT_MS, () => undefined));
   }
 }
