@@ -10,6 +10,9 @@ export type NodeListener = (request: IncomingMessage, response: ServerResponse, 
  * Serves a dashboard from `node:http`. A request outside its base path goes to `next`, or gets 404 if there is none.
  * `authorize` is given the `IncomingMessage` as its second argument.
  */
+export function toNodeListener(dashboard: Dashboard<IncomingMessage>): NodeListener;
+// Not one union, from which an inline `createDashboard(…)` would infer a context that fits neither member.
+export function toNodeListener(dashboard: Dashboard): NodeListener;
 export function toNodeListener(dashboard: Dashboard<IncomingMessage> | Dashboard): NodeListener {
   const handle = dashboard as Dashboard<IncomingMessage>;
   const listener = getRequestListener((request, { incoming }) => handle(request, incoming as IncomingMessage), {
