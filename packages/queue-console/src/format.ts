@@ -16,6 +16,10 @@ export const capitalize = (word: string): string => word.charAt(0).toUpperCase()
 export const shorten = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 
+/** A character as JSON would escape it. */
+export const escaped = (character: string): string =>
+  character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** The two largest units, such as `3m 20s`. */
 export function formatDuration(ms: number): string {
   const seconds = Math.floor(ms / 1000);

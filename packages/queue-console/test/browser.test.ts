@@ -92,7 +92,7 @@ describe.runIf(executablePath)('the dashboard in Chromium', () => {
     expect((await queue.inspectDeadLetters('send')).records).toMatchObject([{ errorMessage: 'Another' }]);
   });
 
-  it.runIf(available('redis'))('keeps focus through a live update, and pauses, pages and cancels', async () => {
+  it.runIf(available('redis'))('keeps focus through a live update, and pauses, pages, cancels and finds', async () => {
     const { queue } = await startMailQueue(stores.redis().options);
     await queue.port.enqueue('video', 'encode', {});
     const { page, click, see } = await open(queue);
@@ -114,5 +114,10 @@ describe.runIf(executablePath)('the dashboard in Chromium', () => {
     await click('button', 'Cancel the job');
     await see('No more waiting jobs');
     expect(await queue.getJob('video', ids.at(-1))).toBeUndefined();
+
+    await page.getByRole('searchbox', { name: 'Job id' }).fill(ids[0]);
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'encode Waiting' }).waitFor();
+    await see(ids[0]);
   });
 });

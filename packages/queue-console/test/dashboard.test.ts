@@ -83,7 +83,7 @@ describe.runIf(available('redis'))('the dashboard', () => {
     const paths = ['/jobs?queue=mail&state=dead', `/job?queue=mail&id=${id}`, '/dead-letters?queue=mail&name=send'];
     for (const path of ['/', '/dead', ...paths]) {
       const page = await masking.read(path);
-      expect(page).not.toMatch(/<form|\b4242\b/);
+      expect(page).not.toMatch(/<form method="post"|\b4242\b/);
       expect(page.includes('Zoe')).toBe(paths.includes(path));
       expect(await throwing.read(path)).not.toMatch(/Zoe|\b4242x?\b/);
     }
@@ -102,6 +102,18 @@ describe.runIf(available('redis'))('the dashboard', () => {
     await kill(...errors.map((error) => ({ error })));
     const page = await visit(queue).read('/dead-letters?queue=mail&name=send');
     expect(page.match(/(?<=<h2 class="error">)[^<]+/g)).toEqual(['HTTP 503 for order …', 'HTTP 404 for order 9']);
+  });
+
+  it('spells out characters that would hide or reverse the text of a job', async () => {
+    const { queue, kill } = await startMailQueue(stores.redis().options);
+    const [id] = await kill({ error: 'Bad \x1b[31m\u202efdp.exe' });
+    const { read } = visit(queue);
+    const paths = ['/jobs?queue=mail&state=dead', `/job?queue=mail&id=${id}`, '/dead-letters?queue=mail&name=send'];
+    for (const path of ['/dead', ...paths]) {
+      const page = await read(path);
+      expect(page).toContain(String.raw`Bad \u001b[31m\u202efdp.exe`);
+      expect(page).not.toContain('\u202e');
+    }
   });
 
   it('still offers dead jobs that have outlasted their records', async () => {
@@ -154,6 +166,8 @@ describe.runIf(available('redis'))('the dashboard', () => {
 
     const overview = await fetch(`http://127.0.0.1:${port}/ops`);
     expect([overview.status, new URL(overview.url).pathname]).toEqual([200, '/ops/']);
+    const missing = await fetch(`http://127.0.0.1:${port}/ops/jobs/mail/`);
+    expect([missing.status, new URL(missing.url).pathname]).toEqual([404, '/ops/not-found']);
     expect(await (await fetch(`http://127.0.0.1:${port}/opsx`)).text()).toBe('the app');
   });
 

@@ -1,16 +1,13 @@
 import { createInterface } from 'node:readline/promises';
 import Table from 'cli-table3';
-import { formatDuration } from '../format.js';
+import { escaped, formatDuration } from '../format.js';
 import { CommandError, EXIT, usageError } from './exit.js';
 
 // Control characters can drive a terminal, and the others reorder or break the text around them.
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** The escapes are JSON's, so that JSON stays valid and means the same. */
-const printable = (text: string): string =>
-  text.replace(UNPRINTABLE, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+const printable = (text: string): string => text.replace(UNPRINTABLE, escaped);
 
 /** Lays rows out under their headings. `right` lists the headings of the columns that hold figures. */
 export function tableLines(head: string[], rows: readonly string[][], right: readonly string[] = []): string[] {

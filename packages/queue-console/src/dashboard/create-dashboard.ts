@@ -9,7 +9,7 @@ import { actionNamed, noticeOf } from './actions.js';
 import { assetRoutes } from './assets.js';
 import { pageLink } from './links.js';
 import { METRICS_CONTENT_TYPE, renderMetrics } from './metrics.js';
-import { checkDashboardOptions, type DashboardOptions, mountPoint } from './options.js';
+import { checkDashboardOptions, type DashboardOptions, isUnder, mountPoint } from './options.js';
 import { pages } from './pages.js';
 import { type Sample, Sampler } from './sampler.js';
 import { layout, type Page } from './views/layout.js';
@@ -102,7 +102,12 @@ export function createDashboard<Context = void>(
     return c.redirect(pageLink(fields.back, { done: name, count: String(count) }), 303);
   });
 
-  app.notFound((c) => show(c, errorView(404, 'The dashboard has no page at this address.'), undefined));
+  app.notFound((c) => {
+    const depth = isUnder(basePath, c.req.path) ? c.req.path.slice(basePath.length).split('/').length - 2 : 0;
+    // The page's styles and links are relative, and work only directly under the base path.
+    if (depth > 0) return c.redirect(`${'../'.repeat(depth)}not-found`);
+    return show(c, errorView(404, 'The dashboard has no page at this address.'), undefined);
+  });
   app.onError(async (error, c) => {
     if (error instanceof HTTPException && error.res) return error.getResponse();
     return show(c, errorView(statusOf(error), messageOf(error)), await sampler.forPage());

@@ -13,6 +13,7 @@ export const links = {
   deadIndex: link('dead'),
   deadLetters: (queue: string, name: string) => link('dead-letters', { queue, name }),
   jobs: (queue: string, state?: JobState, cursor?: string) => link('jobs', { queue, state, cursor }),
+  jobSearch: link('job'),
   job: (queue: string, id: string) => link('job', { queue, id }),
 };
 

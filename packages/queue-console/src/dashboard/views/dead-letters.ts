@@ -1,6 +1,6 @@
 import type { QueueDeadLetterInspectionResult, QueueDeadLetterRecord, QueueStats } from '@fluojs/queue/standalone';
 import { html } from 'hono/html';
-import { formatCount, plural, shorten } from '../../format.js';
+import { formatCount, plural } from '../../format.js';
 import type { ErrorGroup } from '../error-groups.js';
 import { links } from '../links.js';
 import type { Sample } from '../sampler.js';
@@ -10,6 +10,7 @@ import {
   actionForm,
   type Column,
   emptyState,
+  excerpt,
   type Html,
   jobForm,
   pageHead,
@@ -62,14 +63,14 @@ export function deadIndexView(sample: Sample | undefined, newest: readonly Queue
     {
       label: 'Latest error',
       kind: 'text',
-      cell: ({ errorMessage }) => html`<span class="preview error">${shorten(errorMessage, 160)}</span>`,
+      cell: ({ errorMessage }) => html`<span class="preview error">${excerpt(errorMessage, 160)}</span>`,
     },
     {
       label: 'Queue',
       kind: 'detail',
-      cell: ({ queue }) =>
-        html`<a href="${links.jobs(queue, 'dead')}">${queue}</a> <span class="badge dead">${formatCount(deadIn.get(queue) ?? 0)}</span>`,
+      cell: ({ queue }) => html`<a href="${links.jobs(queue, 'dead')}">${queue}</a>`,
     },
+    { label: 'Dead in queue', kind: 'number', cell: ({ queue }) => formatCount(deadIn.get(queue) ?? 0) },
     diedColumn('Last died'),
   ];
   const rows = newest.toSorted((one, other) => other.failedAt.localeCompare(one.failedAt));
@@ -114,14 +115,15 @@ function groupCard(letters: DeadLetters, { message, records }: ErrorGroup): Html
     },
   ];
   const ids = records.map(({ jobId }) => jobId).join('\n');
+  const span = html`· newest: ${time(records[0].failedAt)} · oldest: ${time(records.at(-1)?.failedAt)}`;
   const older = records.length - SHOWN_JOBS_PER_GROUP;
   return html`<section class="card group">
     <div class="group-head">
       <div>
-        <h2 class="error">${shorten(message, 300)}</h2>
-        <p><strong>${plural(records.length, 'job')}</strong> · newest: ${time(records[0].failedAt)} · oldest: ${time(records.at(-1)?.failedAt)}</p>
+        <h2 class="error">${excerpt(message, 300)}</h2>
+        <p><strong>${plural(records.length, 'job')}</strong> ${records.length > 1 && span}</p>
       </div>
-      ${!readOnly && records.length > 1 && bulkForm(letters, `that failed with ${shorten(message, 80)}`, formatCount(records.length), ids)}
+      ${!readOnly && records.length > 1 && bulkForm(letters, `that failed with ${excerpt(message, 80)}`, formatCount(records.length), ids)}
     </div>
     ${table(columns, records.slice(0, SHOWN_JOBS_PER_GROUP))}
     ${older > 0 && html`<p class="note">And ${formatCount(older)} older. <a href="${links.jobs(source.queue, 'dead')}">List every dead job</a></p>`}

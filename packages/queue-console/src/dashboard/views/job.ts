@@ -1,9 +1,9 @@
 import type { QueueJobInfo } from '@fluojs/queue/standalone';
 import { html } from 'hono/html';
-import { formatCount, shorten } from '../../format.js';
+import { formatCount } from '../../format.js';
 import { links } from '../links.js';
 import type { Page } from './layout.js';
-import { badge, emptyState, type Html, jobForm, pageHead, time } from './parts.js';
+import { badge, emptyState, excerpt, type Html, jobForm, pageHead, time } from './parts.js';
 
 const MAX_SHOWN_LENGTH = 100_000;
 
@@ -12,7 +12,7 @@ function textPanel(title: string, text: string | undefined, lead?: Html): Html {
   return html`<h2>${title}</h2>
     <section class="card">
       ${lead}
-      ${text !== undefined && html`<pre tabindex="0">${shorten(text, MAX_SHOWN_LENGTH)}</pre>`}
+      ${text !== undefined && html`<pre tabindex="0">${excerpt(text, MAX_SHOWN_LENGTH)}</pre>`}
       ${isCut && html`<p class="note">Showing ${formatCount(MAX_SHOWN_LENGTH)} of ${formatCount(text.length)} characters.</p>`}
     </section>`;
 }
@@ -57,14 +57,14 @@ export function jobView(job: QueueJobInfo, readOnly: boolean): Page {
   const body = html`
     ${pageHead(trailTo(queue, state), html`${job.jobName} ${badge(state)}`, !readOnly && jobForm(job, links.job(queue, id)))}
     ${facts(job)}
-    ${errorMessage !== undefined && textPanel(errorTitle, job.errorStack, html`<p class="note error">${errorMessage}</p>`)}
+    ${errorMessage !== undefined && textPanel(errorTitle, job.errorStack, html`<p class="note error">${excerpt(errorMessage, MAX_SHOWN_LENGTH)}</p>`)}
     ${progressPanel(job.progress)} ${jsonPanel('Payload', job.payload)} ${jsonPanel('Result', job.result)}`;
   return { title: job.jobName, section: 'queues', live: state !== 'completed' && state !== 'dead', body };
 }
 
 export function missingJobView(queue: string, id: string): Page {
   const explanation =
-    'It has completed, or was cancelled or discarded. A completed job is kept only if keepCompletedMs is set.';
+    'If the id is right, the job has completed, or was cancelled or discarded. A completed job is kept only if keepCompletedMs is set.';
   const body = html`${pageHead(trailTo(queue), `Job ${id}`)}
     <section class="card">${emptyState('This job is not in the store', explanation)}</section>`;
   return { title: 'Job not found', section: 'queues', status: 404, body };

@@ -1,14 +1,16 @@
 import type { JobState, QueueStats } from '@fluojs/queue/driver';
 import type { QueueJobInfo, QueueJobPage } from '@fluojs/queue/standalone';
 import { html } from 'hono/html';
-import { capitalize, formatCount, JOB_STATES, shorten } from '../../format.js';
+import { capitalize, formatCount, JOB_STATES } from '../../format.js';
 import { links } from '../links.js';
 import type { Page } from './layout.js';
 import {
   badge,
   type Column,
   emptyState,
+  excerpt,
   type Html,
+  hiddenFields,
   jobForm,
   pageHead,
   partialWarning,
@@ -43,6 +45,14 @@ function tabs({ queue, state: current, stats }: JobList): Html {
   return html`<nav class="tabs" id="tabs" data-region aria-label="Job states">${JOB_STATES.map(tab)}</nav>`;
 }
 
+const searchForm = (queue: string): Html =>
+  html`<form action="${links.jobSearch}" role="search" class="buttons search">
+    ${hiddenFields({ queue })}
+    <input type="search" name="id" placeholder="Job id" aria-label="Job id" required spellcheck="false"
+      autocapitalize="none" pattern="\\S(.*\\S)?" title="A whole id, with no space around it">
+    <button>Find</button>
+  </form>`;
+
 function jobTable({ queue, state, cursor, page, readOnly }: JobList): Html {
   const columns: Column<QueueJobInfo>[] = [
     {
@@ -54,7 +64,7 @@ function jobTable({ queue, state, cursor, page, readOnly }: JobList): Html {
       label: 'Payload',
       kind: 'text',
       cell: ({ payload, errorMessage }) =>
-        html`${payloadPreview(payload)}${errorMessage && html`<span class="preview error">${shorten(errorMessage, 160)}</span>`}`,
+        html`${payloadPreview(payload)}${errorMessage && html`<span class="preview error">${excerpt(errorMessage, 160)}</span>`}`,
     },
     { label: 'Attempts', kind: 'number', cell: (job) => `${job.attemptsMade} of ${job.maxAttempts}` },
     { label: STATE_WORDING[state].time, kind: 'number', cell: (job) => time(job.finishedAt ?? job.runAt) },
@@ -74,7 +84,7 @@ export function jobsView(list: JobList): Page {
     )}</div>
     ${partialWarning(page.partial)}
     <section class="card">
-      ${tabs(list)}
+      <div class="toolbar">${tabs(list)}${searchForm(queue)}</div>
       ${grouped.length > 0 && html`<p class="note">Group by error: ${grouped.map((name) => html`<a href="${links.deadLetters(queue, name)}">${name}</a>&ensp;`)}</p>`}
       ${page.jobs.length > 0 ? jobTable(list) : emptyState(`No ${cursor ? 'more ' : ''}${state} jobs`, STATE_WORDING[state].empty)}
     </section>

@@ -37,7 +37,7 @@ function navigation(section: Page['section'], sample: Sample | undefined): Html 
 function liveStore(sample: Sample | undefined): Html | undefined {
   if (!sample) return undefined;
   const { level, driver, summary } = sample.condition;
-  return html`<a href="${links.overview}" class="store ${level}" title="${summary}">${STORE_LABELS[driver]}${level !== 'healthy' && ` · ${level}`}</a>`;
+  return html`<a href="${links.overview}" class="store ${level}" title="${summary}">${level === 'healthy' ? STORE_LABELS[driver] : summary}</a>`;
 }
 
 /** `live.js` patches each element marked `data-region`, for as long as the body names an interval. */

@@ -1,6 +1,6 @@
 import type { JobState } from '@fluojs/queue/driver';
 import { html } from 'hono/html';
-import { capitalize, formatRelative, shorten } from '../../format.js';
+import { capitalize, escaped, formatRelative, shorten } from '../../format.js';
 import type { ActionName } from '../actions.js';
 import type { Fields } from '../fields.js';
 
@@ -40,8 +40,14 @@ export function time(value: Date | string | undefined): Html {
 /** The end of an id, since those that were made together begin alike. */
 export const shortId = (id: string): string => (id.length > 13 ? `…${id.slice(-12)}` : id);
 
+// Control characters that a page cannot show, and those that would make the text after them read backwards.
+const MISLEADING = /[^\P{Cc}\t\r\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** The start of a payload or an error, as it is stored. */
+export const excerpt = (text: string, length: number): string => shorten(text, length).replace(MISLEADING, escaped);
+
 export const payloadPreview = (payload: unknown): Html =>
-  payload === undefined ? none : html`<code class="preview">${shorten(JSON.stringify(payload), 160)}</code>`;
+  payload === undefined ? none : html`<code class="preview">${excerpt(JSON.stringify(payload), 160)}</code>`;
 
 export const emptyState = (title: string, explanation: Content): Html =>
   html`<div class="empty"><h2>${title}</h2><p>${explanation}</p></div>`;
