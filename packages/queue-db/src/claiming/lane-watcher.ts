@@ -28,7 +28,8 @@ export class LaneWatcher {
   private readonly clock = new DatabaseClock();
   private readonly closing = new AbortController();
   private nextSurvey: AbortController | undefined;
-  private surveying = false;
+  /** Set while a survey that was called for is outstanding. It may find jobs that come before the announced ones. */
+  private postponed: string[] | undefined;
   private surveyFailure: unknown;
 
   constructor(
@@ -46,14 +47,15 @@ export class LaneWatcher {
       onClose: () => siblings.delete(source),
     });
     this.sources.set(subscription.queue, siblings.add(source));
-    if (this.nextSurvey) this.nextSurvey.abort();
-    else void this.watch();
+    this.callForSurvey();
+    if (!this.nextSurvey) void this.watch();
     return source;
   }
 
   /** Each announcement reads `sender:queue:priority:due time:time of sending`, and may go on. */
   heed(announcements: readonly string[]): void {
     for (const announcement of announcements) {
+      if (this.postponed?.push(announcement)) continue;
       const [, queue = '', priority, at, sentAt] = announcement.split(':');
       const lane = { priority: Number(priority), at: Number(at), id: FIRST_ID };
       // Anyone may notify on the channel, so a message need not be one of ours.
@@ -65,9 +67,7 @@ export class LaneWatcher {
 
   /** Adds a job straight into the hands of an idle worker in this process, if there is one. See `LaneSource`. */
   handOver(job: NewJob, add: Statement, send: Send): Promise<void> | undefined {
-    // A survey that is called for or under way may find jobs that come first.
-    const knowsEveryLane = !this.surveying && !this.nextSurvey?.signal.aborted && !this.surveyFailure;
-    if (!knowsEveryLane || job.delayMs || job.runAt) return undefined;
+    if (this.postponed || this.surveyFailure || job.delayMs || job.runAt) return undefined;
     for (const source of this.sources.get(job.queue) ?? []) {
       const added = source.handOver(job, add, send);
       if (added) return added.then((announcements) => this.heed(announcements));
@@ -77,7 +77,7 @@ export class LaneWatcher {
 
   /** Has every process look again, after a resume or a replay. If that fails, their next poll does the same. */
   async surveyEverywhere(): Promise<void> {
-    this.nextSurvey?.abort();
+    if (this.nextSurvey) this.callForSurvey();
     await this.db.text(sql`select pg_notify(${this.db.schemaName}, ${SURVEY_NOW})`).catch(() => undefined);
   }
 
@@ -91,9 +91,14 @@ export class LaneWatcher {
     return [...this.sources.values()].flatMap((siblings) => [...siblings]);
   }
 
+  private callForSurvey(): void {
+    this.postponed ??= [];
+    this.nextSurvey?.abort();
+  }
+
   private async watch(): Promise<void> {
     const { db, options, closing } = this;
-    const surveyNow = (): void => this.nextSurvey?.abort();
+    const surveyNow = (): void => this.callForSurvey();
     const onMessage = (payload: string): void => {
       if (payload === SURVEY_NOW) surveyNow();
       else if (!payload.startsWith(this.sender)) this.heed([payload]);
@@ -103,9 +108,12 @@ export class LaneWatcher {
     const intervalMs = Math.min(options.pollIntervalMs, options.leaseMs / 5);
     while (!closing.signal.aborted) {
       this.nextSurvey = new AbortController();
-      this.surveying = true;
       await this.survey();
-      this.surveying = false;
+      const { postponed } = this;
+      if (postponed && !this.nextSurvey.signal.aborted) {
+        this.postponed = undefined;
+        this.heed(postponed);
+      }
       await pause(this.surveyFailure ? Math.min(intervalMs, SURVEY_RETRY_MS) : intervalMs, this.nextSurvey.signal);
     }
   }
