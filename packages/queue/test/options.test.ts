@@ -161,3 +161,12 @@ it('reads the three variables, and treats empty ones as unset', () => {
   expect(queueOptionsFromEnv({ QUEUE_DRIVER: '', REDIS_URL: ' ', DATABASE_URL: '' }, { database })).toEqual({});
   expect(() => queueOptionsFromEnv({ QUEUE_DRIVER: 'pg' })).toThrow(/QUEUE_DRIVER must be.*got 'pg'/);
 });
+
+it('names the compiler setting when a decorator is called the legacy way', () => {
+  class Legacy {}
+  for (const decorate of [QueueJob(), QueueWorker(Legacy)]) {
+    expect(() => decorate(Legacy)).toThrow(
+      /Legacy is compiled with legacy decorators; turn off experimentalDecorators/,
+    );
+  }
+});

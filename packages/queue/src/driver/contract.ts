@@ -112,6 +112,7 @@ export interface QueueDriver {
   /** Ends claims, and clears their final-run marks. It never rejects. */
   settle(outcomes: readonly Outcome[]): Promise<LeaseResult[]>;
 
+  /** Finds a job in any state. `id` may be any text that a user typed. */
   getJob(queue: string, id: string): Promise<StoredJob | undefined>;
   /** Waiting jobs come in claim order and finished ones newest first. The last page has no cursor. */
   listJobs(
@@ -120,6 +121,7 @@ export interface QueueDriver {
   ): Promise<{ jobs: StoredJob[]; cursor?: string | undefined } & MaybePartial>;
   /** Deletes an unfinished job and frees its key. If it is running, its holder finds the lease lost. */
   cancel(queue: string, id: string): Promise<boolean>;
+  /** Stops or resumes claims from a queue in every process. The queue need not exist yet. */
   setPaused(queue: string, paused: boolean): Promise<void>;
   /** Covers every queue that holds a job, is paused, or has been subscribed to. */
   stats(): Promise<{ queues: QueueStats[] } & MaybePartial>;
@@ -151,6 +153,7 @@ export interface DatabaseDriver extends QueueDriver {
   addInTransaction(jobs: readonly NewJob[], transaction: QueueTransaction): Promise<string[]>;
   /** Stores jobs that died in another store. An id that is already dead here is left as it is. */
   addDead(jobs: readonly StoredJob[]): Promise<void>;
+  /** The names of the paused queues, which hold for Redis too. */
   pausedQueues(): Promise<string[]>;
 }
 
@@ -158,5 +161,6 @@ export interface DatabaseDriver extends QueueDriver {
 export interface DatabaseStore {
   /** Equal for two stores that hold the same jobs. It contains no password. */
   readonly location: string;
+  /** Makes a driver that has not connected yet. */
   createDriver(context: DriverContext): DatabaseDriver;
 }

@@ -109,6 +109,7 @@ export interface QueueHealth extends MaybePartial {
   readonly depth: number;
   /** Dead jobs. */
   readonly dlqDepth: number;
+  /** The queue is in service, and its live store takes and gives jobs. A working fallback is healthy. */
   readonly healthy: boolean;
 }
 

@@ -23,7 +23,9 @@ export interface QueueModuleOptions extends QueueRegistrationOptions, QueueFacto
 
 /** The options of `QueueModule.forRootAsync`. `inject` can name what global modules and the bootstrap provide. */
 export interface QueueModuleAsyncOptions<Dependencies extends unknown[] = unknown[]> extends QueueRegistrationOptions {
+  /** The tokens whose values `useFactory` is given. Default: none. */
   readonly inject?: AsyncModuleOptions<QueueFactoryOptions>['inject'];
+  /** Runs once, at boot. If it throws or returns a bad option, the boot fails. */
   readonly useFactory: (...dependencies: Dependencies) => QueueFactoryOptions | Promise<QueueFactoryOptions>;
 }
 

@@ -31,7 +31,7 @@ export function QueueJob(
   options: QueueJobOptions = {},
 ): (jobType: QueueJobType, context: ClassDecoratorContext) => void {
   return (jobType, context) => {
-    const className = context.name ?? jobType.name;
+    const className = nameOfDecorated(jobType, context);
     checkOptions(`@QueueJob on ${className}`, options, jobRules);
     jobDeclarations.set(jobType, { ...options, jobName: options.jobName ?? deriveJobName(className, '@QueueJob') });
   };
@@ -46,7 +46,7 @@ export function QueueWorker<Job extends object>(
   options: QueueWorkerOptions<NoInfer<Job>> = {},
 ): (workerType: WorkerType<Job>, context: ClassDecoratorContext) => void {
   return (workerType, context) => {
-    const workerName = context.name ?? workerType.name;
+    const workerName = nameOfDecorated(workerType, context);
     const owner = `@QueueWorker on ${workerName}`;
     check(owner, 'the job class', jobType, { ...callable, expected: 'a class' });
     checkOptions<QueueWorkerOptions>(owner, options, { ...jobRules, ...runRules });
@@ -61,6 +61,12 @@ export function QueueWorker<Job extends object>(
     }
     workerDeclarations.set(workerType, { workerName, jobType, options });
   };
+}
+
+/** Only a legacy decorator gets no context, and fluo cannot read what those record either. */
+function nameOfDecorated(type: { readonly name: string }, context: ClassDecoratorContext | undefined): string {
+  if (context) return context.name ?? type.name;
+  throw new ConfigurationError(`${type.name} is compiled with legacy decorators; turn off experimentalDecorators`);
 }
 
 export const jobDeclarationOf = (jobType: object): QueueJobOptions | undefined => jobDeclarations.get(jobType);

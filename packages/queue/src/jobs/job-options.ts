@@ -41,7 +41,9 @@ export interface QueueJobOptions extends AttemptOptions {
 
 /** At most `max` jobs start in each window of `duration` milliseconds, across all processes. */
 export interface QueueRateLimiterOptions {
+  /** A whole number of jobs, from 1. Required. */
   readonly max: number;
+  /** Milliseconds. Required. */
   readonly duration: number;
 }
 

@@ -5,8 +5,10 @@ export type DriverName = 'bullmq' | 'database';
 
 /** A switch of the live store. */
 export interface DriverChange {
+  /** The store that is live from now on. */
   readonly driver: DriverName;
   readonly previous: DriverName;
+  /** A sentence for a log, without credentials. */
   readonly reason: string;
 }
 

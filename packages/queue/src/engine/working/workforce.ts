@@ -34,6 +34,9 @@ export class Workforce {
     const shuttingDown = this.shutdown.signal;
     setMaxListeners(0, shuttingDown, this.closing.signal);
     this.environment = { ...parts, shuttingDown, settler: new Settler(driver, this.closing.signal) };
+    if (settings.maxCrashes === 1) {
+      parts.logger.warn('With maxCrashes: 1 every job is one crash from death, so this process runs one at a time');
+    }
     this.loops = plans.map((plan) => new WorkerLoop(plan, this.environment));
     this.stopRenewing = keepLeases(driver, settings.leaseMs, () => this.runs());
     const handlers = plans.flatMap((plan) => [...plan.handlers.values()]);
