@@ -132,6 +132,20 @@ suite('switching', () => {
     expect(scene.seen('driver-changed')).toMatchObject([{ driver: 'database' }]);
   });
 
+  it('does not return to a Redis that answers briefly and then goes silent', async ({ scene }) => {
+    const { redis, settings } = await scene.both();
+    await redis.proxy.kill();
+    await scene.start(settings);
+    await redis.proxy.restart();
+    await scene.sees('log', { line: 'Redis is available again' });
+    await sleep(1200);
+
+    redis.proxy.swallow();
+
+    await until(() => expect(scene.log().at(-1)).toContain('Redis is unavailable'));
+    expect(scene.seen('driver-changed')).toEqual([]);
+  });
+
   it('leaves jobs that are in Redis to wait there, and runs them when it returns', async ({ scene }) => {
     const { redis, direct } = await scene.both();
     const waiting = await (await scene.client(direct)).enqueue(new Task('in Redis'));

@@ -17,12 +17,13 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
   hazard: string | undefined;
   /** Is called after every probe and every reported failure. */
   onObserved: () => void = () => undefined;
-  /** When the present run of good probes began. */
-  workingSince = 0;
+  /** The time from the first to the latest of the present run of good probes. */
+  provenForMs = 0;
   /** The store does not answer at all. One that only refuses writes is still worth asking. */
   silent = false;
   /** The store's last trouble was that it is full or evicts keys. Neither stops workers, and both threaten its jobs. */
   needsDraining = false;
+  private workingSince = 0;
   private probing: Promise<void> | undefined;
   private readonly pendingReads = new Set<(error: StoreError) => void>();
   private readonly closing = new AbortController();
@@ -99,6 +100,7 @@ export class StoreMonitor<Driver extends QueueDriver = QueueDriver> {
       if (this.failure) this.logger.log(`${LABELS[this.name]} is available again`);
       if (hazard && hazard !== this.hazard) this.logger.warn(hazard);
       if (this.failure || this.hazard) this.workingSince = performance.now();
+      this.provenForMs = performance.now() - this.workingSince;
       this.failure = undefined;
       this.silent = false;
       this.hazard = hazard;

@@ -80,10 +80,8 @@ export class StorePair {
   }
 
   private shouldReturnToRedis(): boolean {
-    const { failure, hazard, workingSince } = this.redis;
-    return (
-      !failure && !hazard && (Boolean(this.database.failure) || performance.now() - workingSince >= RETURN_AFTER_MS)
-    );
+    const { failure, hazard, provenForMs } = this.redis;
+    return !failure && !hazard && (Boolean(this.database.failure) || provenForMs >= RETURN_AFTER_MS);
   }
 
   private shouldDrainRedis(): boolean {
