@@ -170,3 +170,11 @@ it('names the compiler setting when a decorator is called the legacy way', () =>
     );
   }
 });
+
+it('refuses a Redis URL whose path is no database number, without showing its password', async () => {
+  const error = await createQueue({ redis: 'redis://:secret@127.0.0.1:1/jobs' })
+    .start()
+    .catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: 'INVALID_OPTION', message: expect.stringContaining('database number') });
+  expect(error.message).not.toContain('secret');
+});

@@ -42,10 +42,7 @@ function urlOption(value: string | undefined, source: string, schemes: readonly 
 }
 
 export function redisUrl(options: GlobalOptions): string | undefined {
-  const source = '--redis (or REDIS_URL)';
-  const url = urlOption(options.redis, source, ['redis://', 'rediss://']);
-  if (!url || /^\/?\d*$/.test(new URL(url).pathname)) return url;
-  throw usageError(`The path of ${source} must be a database number, such as /0.`);
+  return urlOption(options.redis, '--redis (or REDIS_URL)', ['redis://', 'rediss://']);
 }
 
 /** Only `migrate` may create or change a schema. Kysely and pg are loaded only if there is a database. */

@@ -2,14 +2,15 @@ import {
   type DeadLetter,
   type DeadSelector,
   inBatches,
-  MAX_BATCH_BYTES,
+  MAX_PAGE_BYTES,
   type RetentionRule,
   type StoredJob,
 } from '@fluojs/queue/driver';
 import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
 import type { Statement } from '../connection/statement.js';
-import { isJobId, type JobRow, selectFinished, toMs } from './job-rows.js';
+import { BYTES_BEFORE, isJobId } from './job-rows.js';
+import { listFinished } from './read-jobs.js';
 
 /** The most rows that one replay, discard or prune statement touches. */
 const STEP_ROWS = 5000;
@@ -19,21 +20,19 @@ const isDead = ({ name, queue }: DeadSelector): Statement =>
 
 /** The ids of one step, bounded in rows and bytes. `candidates` selects and locks `id` and `payload`. */
 const oneStep = (candidates: Statement): Statement => sql`array(
-  select id from (
-    select id, sum(octet_length(payload)) over (rows between unbounded preceding and 1 preceding) as bytes_before
-    from (${candidates}) candidate
-  ) sized where coalesce(bytes_before, 0) < ${MAX_BATCH_BYTES * 4})`;
+  select id from (select id, ${BYTES_BEFORE} from (${candidates}) candidate) sized
+  where bytes_before < ${MAX_PAGE_BYTES})`;
 
 export async function readDeadLetters(db: Database, selector: DeadSelector, limit: number): Promise<DeadLetter[]> {
-  const rows = await db.rows<JobRow & { finished_us: number }>(
-    sql`${selectFinished(db)} where ${isDead(selector)} order by finished_at desc, id desc limit ${limit}`,
-  );
-  return rows.map(({ id, queue, name, payload, notes, ...row }) => ({
-    ...{ id, queue, name, payload, notes },
-    attemptsMade: row.attempts_made,
-    failure: { message: row.error_message ?? '', stack: row.error_stack },
-    failedAt: toMs(row.finished_us),
-  }));
+  const letters: DeadLetter[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await listFinished(db, isDead(selector), limit - letters.length, cursor);
+    for (const job of page.jobs)
+      letters.push({ ...job, failure: job.failure ?? { message: '' }, failedAt: job.finishedAt as number });
+    cursor = page.cursor;
+  } while (cursor && letters.length < limit);
+  return letters;
 }
 
 /** Deletes the selected dead jobs step by step; with `replay`, each step puts them back in line as it does. */
@@ -95,7 +94,7 @@ export async function pruneFinished(db: Database, rules: readonly RetentionRule[
         ) expired limit ${STEP_ROWS}`)})
       returning octet_length(payload) as size
     )
-    select (count(*) = ${STEP_ROWS} or sum(size) >= ${MAX_BATCH_BYTES})::text as value from gone`);
+    select (count(*) = ${STEP_ROWS} or sum(size) >= ${MAX_PAGE_BYTES})::text as value from gone`);
   return deleted === 'true';
 }
 

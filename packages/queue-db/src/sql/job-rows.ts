@@ -27,6 +27,10 @@ export const IN_STATE = {
   waiting: sql`(run_at <= now() and ${isActive} is not true)`,
 } as const;
 
+/** A column with the size of the payloads in earlier rows. Sizing a payload does not read it. */
+export const BYTES_BEFORE = sql`
+  coalesce(sum(octet_length(payload)) over (rows between unbounded preceding and 1 preceding), 0) as bytes_before`;
+
 const commonColumns = ({ schema }: Database): Statement => sql`
   id, queue, name, payload, notes, priority, attempts_made, max_attempts, backoff, progress, error_message, error_stack,
   ${schema}.micros(created_at) as created_us, ${schema}.micros(run_at) as run_us`;
@@ -40,7 +44,7 @@ export const selectFinished = (db: Database): Statement => sql`
   select ${commonColumns(db)}, state, result, ${db.schema}.micros(finished_at) as finished_us
   from ${db.schema}.finished_jobs`;
 
-export const toMs = (micros: number): number => Math.floor(micros / 1000);
+const toMs = (micros: number): number => Math.floor(micros / 1000);
 
 /** Only a UUID can be a job's id here. Any other text names no job, and must not reach a `uuid` parameter. */
 export const isJobId = (id: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(id);

@@ -10,9 +10,11 @@ export async function cancelJob(db: Database, queue: string, id: string): Promis
 }
 
 export async function setPaused(db: Database, queue: string, paused: boolean): Promise<void> {
-  await db.text(sql`
-    insert into ${db.schema}.queues (name, paused) values (${queue}, ${paused})
-    on conflict (name) do update set paused = excluded.paused`);
+  await db.text(
+    paused
+      ? sql`insert into ${db.schema}.queues (name, paused) values (${queue}, true) on conflict (name) do update set paused = true`
+      : sql`update ${db.schema}.queues set paused = false where name = ${queue}`,
+  );
 }
 
 export const pausedQueues = (db: Database): Promise<string[]> =>

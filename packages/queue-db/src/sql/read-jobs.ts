@@ -1,8 +1,24 @@
-import { InvalidOptionError, type PageRequest, type QueueDriver, type StoredJob } from '@fluojs/queue/driver';
+import {
+  InvalidOptionError,
+  MAX_PAGE_BYTES,
+  type PageRequest,
+  type QueueDriver,
+  type StoredJob,
+} from '@fluojs/queue/driver';
 import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
 import type { Statement } from '../connection/statement.js';
-import { IN_STATE, isJobId, type JobRow, selectFinished, selectUnfinished, toStoredJob } from './job-rows.js';
+import {
+  BYTES_BEFORE,
+  IN_STATE,
+  isJobId,
+  type JobRow,
+  selectFinished,
+  selectUnfinished,
+  toStoredJob,
+} from './job-rows.js';
+
+type Page = Awaited<ReturnType<QueueDriver['listJobs']>>;
 
 export async function getJob(db: Database, queue: string, id: string): Promise<StoredJob | undefined> {
   if (!isJobId(id)) return undefined;
@@ -14,25 +30,37 @@ export async function getJob(db: Database, queue: string, id: string): Promise<S
 }
 
 /** Pages by key rather than by offset, so a deep page costs the same as the first and no job is shown twice. */
-export async function listJobs(
-  db: Database,
-  queue: string,
-  { state, limit, cursor }: PageRequest,
-): ReturnType<QueueDriver['listJobs']> {
+export function listJobs(db: Database, queue: string, { state, limit, cursor }: PageRequest): Promise<Page> {
+  if (state === 'completed' || state === 'dead') {
+    return listFinished(db, sql`queue = ${queue} and state = ${state}`, limit, cursor);
+  }
   const after = cursor === undefined ? undefined : parseCursor(db, cursor);
-  const selection =
-    state === 'completed' || state === 'dead'
-      ? sql`${selectFinished(db)} where queue = ${queue} and state = ${state}
-          ${after ? sql`and (finished_at, id) < (${after.time}, ${after.id})` : sql``}
-          order by finished_at desc, id desc`
-      : sql`${selectUnfinished(db)} where queue = ${queue} and ${IN_STATE[state]}
-          ${after ? sql`and (priority, run_at, id) > (${after.priority}, ${after.time}, ${after.id})` : sql``}
-          order by priority, run_at, id`;
-  const rows = await db.rows<JobRow>(sql`${selection} limit ${limit + 1}`);
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  const selection = sql`${selectUnfinished(db)} where queue = ${queue} and ${IN_STATE[state]}
+    ${after ? sql`and (priority, run_at, id) > (${after.priority}, ${after.time}, ${after.id})` : sql``}
+    order by priority, run_at, id`;
+  return readPage(db, selection, limit);
+}
+
+/** The finished jobs that meet `condition`, newest first. */
+export function listFinished(db: Database, condition: Statement, limit: number, cursor?: string): Promise<Page> {
+  const after = cursor === undefined ? undefined : parseCursor(db, cursor);
+  const selection = sql`${selectFinished(db)} where ${condition}
+    ${after ? sql`and (finished_at, id) < (${after.time}, ${after.id})` : sql``}
+    order by finished_at desc, id desc`;
+  return readPage(db, selection, limit);
+}
+
+/** It looks at one row more than it may show, to learn whether another page follows. */
+async function readPage(db: Database, selection: Statement, limit: number): Promise<Page> {
+  const rows = await db.rows<JobRow & { seen: number }>(sql`
+    select * from (
+      select *, count(*) over () as seen, ${BYTES_BEFORE} from (${selection} limit ${limit + 1}) candidate
+    ) sized where bytes_before < ${MAX_PAGE_BYTES} limit ${limit}`);
+  const last = rows.at(-1);
   return {
-    jobs: rows.slice(0, limit).map(toStoredJob),
-    cursor: last && `${last.priority}_${last.finished_us ?? last.run_us}_${last.id}`,
+    jobs: rows.map(toStoredJob),
+    cursor:
+      last && last.seen > rows.length ? `${last.priority}_${last.finished_us ?? last.run_us}_${last.id}` : undefined,
   };
 }
 

@@ -1,4 +1,4 @@
-import type { PageRequest } from '../driver/contract.js';
+import { MAX_PAGE_BYTES, type PageRequest } from '../driver/contract.js';
 import type { JobState, StoredJob } from '../driver/records.js';
 import { InvalidOptionError } from '../jobs/errors.js';
 import type { Backend } from './backend.js';
@@ -87,12 +87,21 @@ export async function listJobs(
       );
       for (const { id, score } of found) places.push({ state, section, score, id });
     }
-    const jobs = await Promise.all(places.slice(0, limit).map(({ id }) => readJob(session, queue, id)));
+    const shown = await withinPageSize(session, backend, places.slice(0, limit));
+    const jobs = await Promise.all(shown.map(({ id }) => readJob(session, queue, id)));
     return {
       jobs: jobs.filter((job): job is StoredJob => job?.state === state),
-      cursor: places.length > limit ? Buffer.from(JSON.stringify(places[limit - 1])).toString('base64url') : undefined,
+      cursor:
+        places.length > shown.length ? Buffer.from(JSON.stringify(shown.at(-1))).toString('base64url') : undefined,
     };
   });
+}
+
+async function withinPageSize(session: Session, backend: Backend, places: Cursor[]): Promise<Cursor[]> {
+  const sizes = await Promise.all(places.map(({ id }) => session.redis.hstrlen(backend.toKey(id), 'data')));
+  let count = 0;
+  for (let bytes = 0; count < sizes.length && bytes < MAX_PAGE_BYTES; count++) bytes += sizes[count] as number;
+  return places.slice(0, count);
 }
 
 function readCursor(text: string, state: JobState): Cursor {

@@ -1,4 +1,4 @@
-import { type Cluster, Redis } from 'ioredis';
+import { type Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { RedisConnection } from '../driver/redis-options.js';
 import { InvalidOptionError } from '../jobs/errors.js';
 
@@ -36,6 +36,13 @@ export function toTemplate(connection: RedisConnection): ClientTemplate {
     if ('defineCommand' in connection) return connection as ClientTemplate;
     throw new InvalidOptionError('redis: the client must be an ioredis Redis or Cluster');
   }
+  const template = readSettings(connection);
+  // ioredis would send SELECT NaN and throw its refusal where nobody can catch it.
+  if (Number.isInteger(Number(template.options.db ?? 0))) return template;
+  throw new InvalidOptionError('redis: the path of a URL must be a database number, as in redis://host:6379/0');
+}
+
+function readSettings(connection: string | RedisOptions): Redis {
   try {
     return typeof connection === 'string'
       ? new Redis(connection, { lazyConnect: true })

@@ -23,6 +23,9 @@ export const PROBE_TIMEOUT_MS = 2000;
 /** A batch ends once its payloads pass this size. It always has room for one job. */
 export const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 
+/** A page of jobs ends once its payloads pass this size. */
+export const MAX_PAGE_BYTES = 4 * MAX_BATCH_BYTES;
+
 /** What the engine tells a driver when it creates it. */
 export interface DriverContext {
   readonly logger: QueueLogger;
@@ -114,7 +117,7 @@ export interface QueueDriver {
 
   /** Finds a job in any state. `id` may be any text that a user typed. */
   getJob(queue: string, id: string): Promise<StoredJob | undefined>;
-  /** Waiting jobs come in claim order and finished ones newest first. The last page has no cursor. */
+  /** Waiting jobs come in claim order and finished ones newest first. Only the last page has no cursor. */
   listJobs(
     queue: string,
     page: PageRequest,

@@ -74,11 +74,25 @@ export function reading(store: StoreUnderTest) {
     expect(times).toEqual(times.toSorted((one, other) => other - one));
   });
 
+  it('ends a page of large jobs early, yet shows every dead letter that was asked for', async () => {
+    const { Job, jobName, worker } = defineWork(() => Promise.reject(new Error('no')));
+    const queue = store.create({ workers: [worker] });
+    const ids = await queue.enqueueMany(range(3).map(() => new Job('x'.repeat(9 * 1024 * 1024))));
+
+    const pages = await allPages(queue, Job, 'waiting');
+    expect(pages.map((page) => page.map(({ id }) => id))).toEqual([ids.slice(0, 2), ids.slice(2)]);
+
+    await Promise.all([nextEvents(queue, 'dead', 3), queue.start()]);
+    const { records } = await queue.inspectDeadLetters(jobName);
+    expect(records.map(({ jobId }) => jobId).sort()).toEqual(ids);
+  });
+
   it('gives an empty page for an unknown queue, and refuses a made-up cursor', async () => {
     const queue = store.create();
 
     expect(await queue.listJobs('unknown')).toEqual({ jobs: [] });
     await expect(queue.listJobs('unknown', { cursor: "x'); --" })).rejects.toMatchObject({ code: 'INVALID_OPTION' });
+    await queue.resume('unknown');
     expect((await queue.stats()).queues.map(({ queue: name }) => name)).not.toContain('unknown');
   });
 }

@@ -62,7 +62,10 @@ export class MergedView {
         continue;
       }
       jobs.push(...page.jobs);
-      if (page.cursor) next = `${index}${page.cursor}`;
+      if (page.cursor) {
+        next = `${index}${page.cursor}`;
+        break;
+      }
     }
     if (failures.length === stores.length) throw failures[0];
     // A last page that happens to be full must not promise another.
