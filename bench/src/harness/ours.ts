@@ -25,7 +25,10 @@ export interface OurSetup {
   readonly queues?: number | undefined;
 }
 
-export const logger: QueueLogger = { log() {}, warn: console.warn, error: console.error };
+/** Some cases kill jobs by the thousand, and their lines would bury any real trouble. */
+const report = (line: string): void => void (line.includes(' is dead;') || console.error(line));
+
+export const logger: QueueLogger = { log() {}, warn: report, error: report };
 
 /** The options that connect a queue to the given stores. */
 export function storeOptions({ postgres, redis }: Partial<StoreUrls>): QueueOptions {
