@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { postgresDriver } from '@fluojs/queue-db';
 import { expect } from 'vitest';
+import { untilClaimable } from './support/raw-claims.js';
 import { countsOf, it, NONE, onEach, range, suite, until } from './support/scene.js';
 import { Errand, machineTime, Task } from './support/tasks.js';
 
@@ -133,12 +133,7 @@ suite('on Postgres', () => {
       await client.enqueueMany(range(jobsPerRound).map(() => new Task()));
       await client.stop();
       const before = await blocksReadSoFar();
-      const context = { logger: console, leaseMs: 60_000, deadLetterMaxEntries: 1 };
-      const driver = postgresDriver(direct.postgres).createDriver(context);
-      scene.defer(() => driver.close());
-      const source = await new Promise((resolve) => {
-        const source = driver.subscribe({ queue: 'task', names: ['task'], onWork: () => resolve(source) });
-      });
+      const { driver, source } = await untilClaimable(scene, direct);
       for (const _ of range(jobsPerRound / limit)) {
         const jobs = await source.claim(limit);
         expect(jobs).toHaveLength(limit);

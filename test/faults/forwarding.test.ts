@@ -1,6 +1,7 @@
 import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { expect } from 'vitest';
+import { untilClaimable } from './support/raw-claims.js';
 import { countsOf, it, LEASE_MS, NONE, range, suite, until } from './support/scene.js';
 import { Errand, machineTime, Task } from './support/tasks.js';
 import { untilLive } from './support/two-stores.js';
@@ -12,12 +13,10 @@ async function apart(scene) {
   return { ...stores, onRedis, onPostgres };
 }
 
-/** A process on both stores whose one slot for tasks is taken, so that forwarded tasks stay in Redis until `open`. */
+/** A process on both stores whose one slot for tasks is taken, so that forwarded tasks stay in Redis. */
 async function busyForwarder(scene, settings) {
   const queue = await scene.start({ ...settings, name: 'forwarder' });
-  const gate = scene.gate();
-  await scene.sees('started', { id: await queue.enqueue(new Task('busy', gate.script)) });
-  return { queue, open: gate.open };
+  await scene.sees('started', { id: await queue.enqueue(new Task('busy', { hang: true })) });
 }
 
 suite('forwarding from Postgres to Redis', () => {
@@ -75,19 +74,20 @@ suite('forwarding from Postgres to Redis', () => {
 
   it('loses no job, and counts no crash, when the forwarder is killed with jobs in hand', async ({ scene }) => {
     const { redis, settings, direct, onRedis, onPostgres } = await apart(scene);
-    const strict = { leaseMs: LEASE_MS, maxCrashes: 1 };
-    const child = await scene.spawn({ ...settings, ...strict });
+    const child = await scene.spawn({ ...settings, leaseMs: LEASE_MS });
     await scene.sees('started', { id: await child.enqueue('busy', { onlyIn: 'child', hang: true }) });
     // Redis gets the jobs, and the forwarder does not live to hear so.
     redis.proxy.swallow('replies');
     const ids = await onPostgres.enqueueMany(range(100).map(() => new Task()));
     await until(async () => expect((await countsOf(onRedis)).waiting).toBe(100));
     await child.kill();
-    expect(await onPostgres.health()).toMatchObject({ depth: 100 });
 
-    const queue = await scene.start({ ...direct, ...strict });
-
-    await until(async () => expect(await queue.health()).toMatchObject({ depth: 0, dlqDepth: 1 }));
+    const { driver, source } = await untilClaimable(scene, direct);
+    const [job] = await source.claim(1);
+    expect(job).toMatchObject({ crashes: 0, attemptsMade: 0 });
+    await driver.settle([{ kind: 'released', job, delayMs: 0 }]);
+    const queue = await scene.start({ ...direct, leaseMs: LEASE_MS });
+    await until(async () => expect(await countsOf(queue)).toEqual(NONE));
     expect(scene.without('completed', ids)).toEqual([]);
   });
 
@@ -128,21 +128,35 @@ suite('forwarding from Postgres to Redis', () => {
     ).toEqual(ids.sort());
   });
 
-  it('never shows a job as absent on its way, and never runs one that was cancelled on it', async ({ scene }) => {
-    const { redis, settings, onPostgres } = await apart(scene);
-    const { queue, open } = await busyForwarder(scene, settings);
-    redis.proxy.delay(15);
+  it('never shows a job as absent on its way', async ({ scene }) => {
+    const { redis, settings, direct, onPostgres } = await apart(scene);
+    await busyForwarder(scene, settings);
+    const reader = await scene.client(direct);
+    redis.proxy.delay(5);
 
-    for (const round of range(30)) {
-      const id = await onPostgres.enqueue(new Task('cancelled'));
-      for (const _ of range(round % 5)) expect(await queue.getJob(Task, id)).toBeDefined();
-      expect(await queue.cancel(Task, id)).toBe(true);
+    for (const _ of range(30)) {
+      const id = await onPostgres.enqueue(new Task());
+      do expect(await reader.getJob(Task, id)).toBeDefined();
+      while (await onPostgres.getJob(Task, id));
     }
+  });
 
-    await until(async () => expect(await countsOf(queue)).toEqual({ ...NONE, active: 1 }));
-    open();
-    await scene.sees('completed', { id: await queue.enqueue(new Task()) });
-    expect(scene.seen('started', { label: 'cancelled' })).toEqual([]);
+  it('deletes the copy of a job that was cancelled on its way', async ({ scene }) => {
+    const { redis, postgres, settings, direct, onPostgres } = await apart(scene);
+    await busyForwarder(scene, settings);
+    const [client, admin] = await Promise.all([scene.client(direct), postgres.connect()]);
+    redis.proxy.delay(400);
+    const id = await onPostgres.enqueue(new Task('cancelled'));
+    await until(async () =>
+      expect((await admin.query('select from fluo_queue.jobs where forwarding')).rowCount).toBe(1),
+    );
+
+    expect(await client.cancel(Task, id)).toBe(true);
+
+    // Batches are carried one after another, so once this job has left, the cancelled one has been dealt with.
+    const next = await onPostgres.enqueue(new Task('next'));
+    await until(async () => expect(await countsOf(onPostgres)).toEqual(NONE));
+    expect((await client.listJobs(Task)).jobs).toMatchObject([{ id: next }]);
   });
 });
 
