@@ -7,7 +7,7 @@ import { postgresDriver } from '@fluojs/queue-db';
 import { expect, onTestFinished } from 'vitest';
 import { sharedPostgresUrl, sharedRedisUrl, uniqueName } from '../../../tooling/servers/for-tests.js';
 
-export const quiet = { log() {}, warn() {}, error() {} };
+const quiet = { log() {}, warn() {}, error() {} };
 
 /** Each makes a store of its own, as queue options and as the command's flags. */
 export const stores = {

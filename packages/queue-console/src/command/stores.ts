@@ -58,7 +58,7 @@ export async function databaseStore(options: GlobalOptions, migrate = false): Pr
 }
 
 /** A command reports a failure once, in its own last line. */
-export const silentLogger: QueueLogger = { log() {}, warn() {}, error() {} };
+const silentLogger: QueueLogger = { log() {}, warn() {}, error() {} };
 
 /** For a command that uses a driver directly. It claims no job; the short lease has it look often for abandoned ones. */
 export const driverContext = { logger: silentLogger, leaseMs: 2000, deadLetterMaxEntries: Number.POSITIVE_INFINITY };

@@ -9,7 +9,7 @@ export class Parcel {
   ) {}
 }
 
-export class Sweep {}
+class Sweep {}
 
 export function workers(handle: (job: Parcel, context: JobContext) => unknown, sweep = () => {}) {
   @QueueWorker(Parcel)
