@@ -2,7 +2,7 @@
 import root from './package.json' with { type: 'json' };
 
 const packageFiles = {
-  entry: ['src/{index,standalone,driver,testing,cli}.ts', 'test/**/*.{test,types}.ts'],
+  entry: ['src/{index,standalone,driver,testing,cli}.ts', 'test/**/*.{test,types}.ts', 'test/**/write-fixture.ts'],
   project: ['{src,test}/**/*.ts'],
 };
 
