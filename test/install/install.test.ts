@@ -9,7 +9,8 @@ import workspace from '../../package.json' with { type: 'json' };
 import { emptyProject, pack, realFluoTarballs } from '../../tooling/outside-project.js';
 import { freshDatabaseUrl, sharedRedisUrl } from '../../tooling/servers/for-tests.js';
 
-const TSC = '--strict --target es2022 --lib es2023 --module esnext --moduleResolution bundler'.split(' ');
+// fluo's declarations need the DOM's types.
+const TSC = '--strict --target es2022 --lib es2023,dom --module esnext --moduleResolution bundler'.split(' ');
 const app = (name: string) => [`test/install/app/${name}.ts`, 'test/install/app/run-one-job.ts'];
 const ORDERS = ['main', 'app.module', 'orders'].map((name) => `examples/orders/${name}.ts`);
 
