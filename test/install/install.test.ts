@@ -29,8 +29,9 @@ const ways = [
 
 // The cases of one way share a project and run in order, each adding what it needs to the install before it.
 describe.each(ways)('installed from $way', ({ specs, adapt }) => {
-  const { project, remove } = emptyProject();
-  afterAll(remove);
+  let project: string;
+  let remove: () => void;
+  afterAll(() => remove());
 
   async function run(command: string, ...args: string[]): Promise<string[]> {
     const env = { ...process.env, REDIS_URL: undefined, DATABASE_URL: undefined, NODE_PATH: undefined };
@@ -57,6 +58,7 @@ describe.each(ways)('installed from $way', ({ specs, adapt }) => {
   }
 
   beforeAll(async () => {
+    ({ project, remove } = emptyProject());
     await install([...specs('queue', project), `@types/node@${workspace.devDependencies['@types/node']}`]);
   });
 
