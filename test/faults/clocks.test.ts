@@ -76,7 +76,10 @@ onEach(['redis', 'postgres', 'both'], (kind) => {
     }
 
     await until(async () => expect((await scheduleOf(client)).lastRunAt).toEqual(new Date(ticks.at(-1))));
-    await until(async () => expect(await countsOf(client)).toEqual({ ...NONE, completed: ticks.length }));
+    await until(async () => expect(await countsOf(client)).toEqual({ ...NONE, completed: expect.any(Number) }));
+    // On Redis alone, each of the two kills may repeat the tick that it interrupts.
+    const repeats = (await countsOf(client)).completed - ticks.length;
+    expect(kind === 'redis' ? [0, 1, 2] : [0]).toContain(repeats);
   });
 
   it('runs one job for the ticks missed while every process was dead', async ({ scene }) => {
@@ -109,5 +112,22 @@ onEach(['redis', 'postgres', 'both'], (kind) => {
 
     expect((await scheduleOf(queue)).lastRunAt.getTime()).toBeLessThanOrEqual(stoppedAt);
     expect(await countsOf(queue)).toEqual(NONE);
+  });
+});
+
+suite('a graceful stop on Redis', () => {
+  it('finishes the tick that it is firing, so that no other process repeats it', async ({ scene }) => {
+    const { proxy, admin, settings, direct } = await scene.redis();
+    const { ticks, cron } = ticksFrom(Date.now() + 4000, 1);
+    const queue = await scene.start({ ...settings, workerShutdownTimeoutMs: 5000, worker: { schedule: { cron } } });
+    const client = await scene.client(direct);
+    await until(async () => expect(await scheduleOf(client)).toBeDefined());
+    proxy.delay(150);
+
+    // The firing has begun, and its next step is the one that adds the job.
+    await until(async () => expect(await admin.keys('*:firing:*')).toHaveLength(1));
+    await queue.stop();
+
+    expect((await scheduleOf(client)).lastRunAt).toEqual(new Date(ticks[0]));
   });
 });

@@ -4,6 +4,7 @@ import { pause, retryDelayMs } from '../../driver/timing.js';
 import { lastTickBetween, tickAfter } from '../../jobs/cron.js';
 import { describeFailure } from '../../jobs/failure.js';
 import { encodePayload } from '../../jobs/payload.js';
+import { Activity } from '../activity.js';
 import { checkDraft, toNewJobs } from '../producing/job-draft.js';
 import { type Handler, scheduleOf } from '../work-plan.js';
 import type { RunEnvironment } from './job-run.js';
@@ -23,6 +24,8 @@ interface Schedule {
  * takes the first offer. Times are the store's, so a process whose clock is wrong fires neither early nor late.
  */
 export class Scheduler {
+  /** Ticks on their way to the store. Shutdown waits for them, since on Redis one that is cut short is repeated. */
+  readonly firing = new Activity();
   private readonly schedules: readonly Schedule[];
   private clockOffsetMs = 0;
 
@@ -104,6 +107,7 @@ export class Scheduler {
   private async fire({ handler }: Schedule, tick: number): Promise<boolean> {
     const { driver, settings, logger } = this.environment;
     const { definition } = handler;
+    this.firing.begin();
     try {
       const payload = encodePayload(await handler.scheduledPayload(), definition.name, settings.maxPayloadBytes);
       await checkDraft({ definition, payload });
@@ -112,6 +116,8 @@ export class Scheduler {
       if (error instanceof StoreError && error.fault !== 'rejected') return false;
       const reason = JSON.stringify(describeFailure(error).message);
       logger.error(`The schedule of ${handler.label} made no job for ${new Date(tick).toISOString()}: ${reason}`);
+    } finally {
+      this.firing.end();
     }
     return true;
   }

@@ -27,6 +27,7 @@ export class Workforce {
   private readonly closing = new AbortController();
   private readonly environment: RunEnvironment;
   private readonly loops: readonly WorkerLoop[];
+  private readonly scheduler: Scheduler;
   private readonly stopRenewing: () => void;
 
   constructor(plans: readonly QueuePlan[], parts: Omit<RunEnvironment, 'settler' | 'shuttingDown'>) {
@@ -41,7 +42,8 @@ export class Workforce {
     this.stopRenewing = keepLeases(driver, settings.leaseMs, () => this.runs());
     const handlers = plans.flatMap((plan) => [...plan.handlers.values()]);
     enforceRetention(driver, handlers, settings, shuttingDown);
-    void new Scheduler(handlers, this.environment).run();
+    this.scheduler = new Scheduler(handlers, this.environment);
+    void this.scheduler.run();
     for (const loop of this.loops) loop.advance();
   }
 
@@ -80,7 +82,8 @@ export class Workforce {
 
   private async flushOutcomes(deadline: number): Promise<void> {
     const { logger, settler } = this.environment;
-    const flushed = Promise.all(this.loops.map((loop) => loop.storeCalls.idle())).then(() => settler.pending.idle());
+    const storeCalls = [this.scheduler.firing, ...this.loops.map((loop) => loop.storeCalls)];
+    const flushed = Promise.all(storeCalls.map((calls) => calls.idle())).then(() => settler.pending.idle());
     const [, deadLettersWritten] = await Promise.all([
       within(Math.min(Math.max(deadline - performance.now(), MIN_FLUSH_MS), MAX_FLUSH_MS), flushed),
       within(DEAD_LETTER_DRAIN_TIMEOUT_MS, settler.pendingDead.idle()),
