@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { countsOf, errorOf, it, LEASE_MS, NONE, onEach, range, suite, timed, until } from './support/scene.js';
@@ -197,5 +197,32 @@ suite('when only the connection that waits for work is ended', () => {
 
     expect(await blocked()).not.toBe(first);
     await scene.sees('completed', { id: await client.enqueue(new Task()) });
+  });
+});
+
+suite('a Postgres connection that is ended as it opens', () => {
+  it('fails the call, and not the process', async ({ scene }) => {
+    const postgres = await scene.postgres();
+    // Holds back the server's words until it hangs up, so that its greeting and its farewell arrive together.
+    const relay = createServer((client) => {
+      const upstream = client.on('error', () => {}).pipe(connect(postgres.server.port, '127.0.0.1'));
+      upstream.toArray().then(
+        (chunks) => client.end(Buffer.concat(chunks)),
+        () => client.destroy(),
+      );
+    });
+    await postgres.proxy.kill();
+    await once(relay.listen(postgres.proxy.port, '127.0.0.1'), 'listening');
+    scene.defer(() => relay.close());
+    const admin = await postgres.connect();
+    const child = await scene.launch(postgres.settings);
+
+    const endIt = `select pg_terminate_backend(pid) from pg_stat_activity
+      where application_name = 'fluo-queue' and wait_event = 'ClientRead'`;
+    await until(async () => expect((await admin.query(endIt)).rowCount).toBe(1));
+
+    await child.exited;
+    expect(child.stderr).not.toContain("Unhandled 'error' event");
+    expect(child.stderr).toContain('STORE_UNAVAILABLE');
   });
 });

@@ -13,7 +13,7 @@ const POOL_SIZE = 5;
 /** The part of a pg `Pool` that the queue uses. */
 export interface PostgresPool {
   readonly options: object;
-  connect(): Promise<PostgresPoolClient>;
+  connect(callback: (error: Error | undefined, client: PostgresPoolClient | undefined) => void): void;
   on(event: 'error', listener: () => void): unknown;
   off(event: 'error', listener: () => void): unknown;
 }
@@ -49,7 +49,7 @@ export class PoolTransport implements Transport {
   }
 
   async run(query: CompiledQuery, call: Call): Promise<readonly unknown[]> {
-    const client = await this.pool.connect();
+    const client = await this.acquire();
     let released = false;
     // pg destroys the socket of a client that is discarded in mid-query.
     const release = (discard: boolean): void => {
@@ -58,7 +58,6 @@ export class PoolTransport implements Transport {
       if (!discard) client.off('error', ignore);
       client.release(discard);
     };
-    client.on('error', ignore);
     try {
       call.begin(() => release(true));
       const { rows } = await client.query(query.sql, query.parameters as unknown[]);
@@ -87,6 +86,17 @@ export class PoolTransport implements Transport {
     // One turn lets idle connections say goodbye. Waiting for the reply would hang on a silent network.
     await nextTurn();
     for (const socket of this.sockets) socket.destroy();
+  }
+
+  /** The error can arrive in the same packet as the server's greeting, before a promise's continuation could listen. */
+  private acquire(): Promise<PostgresPoolClient> {
+    return new Promise((resolve, reject) => {
+      this.pool.connect((error, client) => {
+        if (error || !client) return reject(error);
+        client.on('error', ignore);
+        resolve(client);
+      });
+    });
   }
 
   private createSocket(): Socket {
