@@ -9,6 +9,7 @@ import {
   type Rules,
   rule,
 } from '@fluojs/queue/driver';
+import pg from 'pg';
 import { type KyselyInstance, kyselyTransport } from './connection/kysely-transport.js';
 import { PoolTransport, type PostgresPool } from './connection/pool-transport.js';
 import { DEFAULT_SCHEMA, KyselyDriver } from './kysely-driver.js';
@@ -37,10 +38,19 @@ const secret = (expected: string, accepts: (value: unknown) => boolean): Rule =>
   secret: true,
 });
 
+/** Making a client reads the URL as every later connection will, and connects to nothing. */
+function isReadableUrl(value: unknown): boolean {
+  try {
+    return typeof value === 'string' && /^postgres(ql)?:\/\//.test(value) && Boolean(new pg.Client(value));
+  } catch {
+    return false;
+  }
+}
+
 const rules: Rules<PostgresDriverOptions> = {
   connectionString: secret(
-    'a postgres:// URL',
-    (value) => typeof value === 'string' && /^postgres(ql)?:\/\//.test(value),
+    'a postgres:// URL, with its password percent-encoded and any certificate files that it names in place',
+    isReadableUrl,
   ),
   pool: secret('a pg Pool', (value) => 'totalCount' in Object(value)),
   kysely: secret('a Kysely instance, not a transaction', (value) => Object(value).isTransaction === false),

@@ -1,6 +1,6 @@
 import { CamelCasePlugin, Kysely, ParseJSONResultsPlugin, PostgresDialect, sql, WithSchemaPlugin } from 'kysely';
 import pg from 'pg';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { available, freshDatabaseUrl, sharedPostgresUrl, uniqueName } from '../../../tooling/servers/for-tests.js';
 import { countsOf, defineWork, eventually, NONE, nextEvents, range } from '../../queue/test/conformance/harness.js';
 import { connect, queueOn } from './support.js';
@@ -72,6 +72,22 @@ describe.runIf(available('postgres'))('connections', () => {
     await eventually(open).toBe(0);
   });
 
+  it("does not spin after the database's clock has fallen behind this process's", async () => {
+    const pool = customPool();
+    const { Job, worker } = defineWork(() => {});
+    const queue = queueOn({ pool, schema: uniqueName() }, { workers: [worker] });
+    await queue.start();
+    await Promise.all([nextEvents(queue, 'completed'), queue.enqueue(new Job())]);
+    const now = performance.now.bind(performance);
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + 500);
+    onTestFinished(() => clock.mockRestore());
+    const queries = vi.spyOn(pool, 'connect');
+
+    await Promise.all([nextEvents(queue, 'completed'), queue.enqueue(new Job(), { delayMs: 400 })]);
+
+    expect(queries.mock.calls.length).toBeLessThan(50);
+  });
+
   it("finds another process's jobs by polling alone", async () => {
     const options = { connectionString: sharedPostgresUrl(), schema: uniqueName(), listen: false, pollIntervalMs: 50 };
     const { Job, worker } = defineWork(() => {});
@@ -102,3 +118,10 @@ describe.runIf(available('postgres'))('connections', () => {
     await eventually(health).toMatchObject({ status: 'healthy' });
   });
 });
+
+it.each(['postgres://app:se/cret@127.0.0.1:1/jobs', 'postgres://app:secret@127.0.0.1:1/jobs?sslrootcert=/no/such.pem'])(
+  'refuses at once the URL %s, which could never connect',
+  (connectionString) => {
+    expect(() => queueOn({ connectionString })).toThrow(/connectionString must be a postgres:.*type string$/);
+  },
+);

@@ -10,6 +10,7 @@ import {
   NONE,
   nextEvents,
   range,
+  signal,
   silent,
 } from '../../queue/test/conformance/harness.js';
 import { connect, queueOn } from './support.js';
@@ -72,6 +73,21 @@ describe.runIf(available('postgres'))('in a transaction', () => {
         'but got a whole Kysely instance or pool',
       );
     }
+  });
+
+  it.runIf(available('redis'))('a debounced job is forwarded to Redis while its predecessor runs there', async () => {
+    const seen = [];
+    const release = signal();
+    const { Job, worker } = defineWork((value) => seen.push(value) && release.fired, { concurrency: 2 });
+    const { queue, client } = await setup({ workers: [worker], redis: sharedRedisUrl(), prefix: uniqueName() });
+
+    for (const value of ['first', 'last']) {
+      await client.query('begin');
+      await queue.enqueue(new Job(value), { transaction: client, debounce: { key: 'one', ms: 10 } });
+      await client.query('commit');
+      await eventually(() => seen).toContain(value);
+    }
+    release.fire();
   });
 
   it.runIf(available('redis'))('a queue without Postgres refuses', async () => {

@@ -12,10 +12,9 @@ export class DatabaseClock {
     this.offset = Math.max(this.offset, time + 1 - performance.now() * 1000);
   }
 
-  /** The database's clock has just read `time`. Unlike `passed`, this follows a clock that was set back. */
-  set(time: number): void {
-    const errorMs = (this.now() - time) / 1000;
-    if (errorMs > 1000) this.offset = Number.NEGATIVE_INFINITY;
+  /** A query sent at `askedAt`, by `performance.now`, read `time`. Unlike `passed`, this follows a clock that fell back. */
+  set(time: number, askedAt: number): void {
+    this.offset = Math.min(this.offset, time - askedAt * 1000);
     this.passed(time);
   }
 }

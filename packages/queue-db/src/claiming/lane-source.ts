@@ -102,10 +102,11 @@ export class LaneSource implements JobSource {
 
   private async claimFrom(lanes: readonly Lane[], limit: number, send: Send): Promise<ClaimedJob[]> {
     const { db, clock, leaseMs } = this.parts;
+    const askedAt = performance.now();
     try {
       const reply = await send(claimCall(db, this.subscription, lanes, limit, leaseMs));
       const claim = readClaim(reply, this.subscription.queue, lanes);
-      clock.set(claim.now);
+      clock.set(claim.now, askedAt);
       this.limitedUntil = claim.limitedUntil ?? 0;
       this.remember(claim.lanes);
       return claim.jobs;

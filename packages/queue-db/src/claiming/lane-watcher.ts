@@ -121,13 +121,14 @@ export class LaneWatcher {
   private async survey(): Promise<void> {
     const sources = this.allSources();
     if (sources.length === 0) return;
+    const askedAt = performance.now();
     try {
       const { now, lanes } = await surveyLanes(
         this.db,
         sources.map(({ subscription }) => subscription),
       );
       this.surveyFailure = undefined;
-      this.clock.set(now);
+      this.clock.set(now, askedAt);
       for (const [index, found] of groupBy(lanes, ({ subscription }) => subscription)) sources[index]?.offer(found);
     } catch (error) {
       const isNews = !this.surveyFailure;

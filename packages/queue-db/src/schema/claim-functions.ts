@@ -1,6 +1,13 @@
 import { PINNED_PLANS } from './shared-functions.js';
+import { UNIQUE_KEY } from './tables.js';
 
 const CLAIMABLE = 'name = any(names) and (lease_until is null or lease_until <= moment)';
+
+/**
+ * Where a lane's next claim may begin. Any job that is not due for a while will do, since looking past it could mean
+ * stepping over all the delayed jobs of names that this process does not work.
+ */
+const MAY_BE_HEAD = `(${CLAIMABLE} or run_at > moment + interval '1 second')`;
 
 /** Taking over a lease that ran out counts the crash. */
 const CRASHES = 'crashes + (lease is not null and not forwarding)::integer';
@@ -8,7 +15,7 @@ const CRASHES = 'crashes + (lease is not null and not forwarding)::integer';
 /** What a claim says of a job besides its id and payload. Most jobs have no history, key or notes, and skip those. */
 const JOB_FIELDS = `name || E'\\t' || max_attempts::text || E'\\t' || coalesce(backoff, '') ||
           case when attempts_made = 0 and crashes = 0 and lease is null and key is null and notes is null then ''
-          else concat(E'\\t', attempts_made, E'\\t', ${CRASHES}, E'\\t', final_run, E'\\t', key, E'\\t', notes) end`;
+          else concat(E'\\t', attempts_made, E'\\t', ${CRASHES}, E'\\t', final_run, E'\\t', ${UNIQUE_KEY}, E'\\t', notes) end`;
 
 /**
  * A lane is one priority of one queue. `survey_lanes` finds the first claimable job of each, and `claim_jobs` reads on
@@ -38,7 +45,7 @@ begin
     last_priority := -32768;
     loop
       select priority, run_at, id into head from ${schema}.jobs
-      where queue = job_queue and priority > last_priority and ${CLAIMABLE}
+      where queue = job_queue and priority > last_priority and ${MAY_BE_HEAD}
       order by priority, run_at, id limit 1;
       exit when not found;
       last_priority := head.priority;
@@ -147,7 +154,7 @@ begin
       head_id := 'ffffffff-ffff-ffff-ffff-ffffffffffff';
     end if;
     select run_at, id into head_time, head_id from ${schema}.jobs
-    where queue = job_queue and priority = lane_priority and (run_at, id) > (head_time, head_id) and ${CLAIMABLE}
+    where queue = job_queue and priority = lane_priority and (run_at, id) > (head_time, head_id) and ${MAY_BE_HEAD}
     order by run_at, id limit 1;
     heads := array_append(heads, case when found then json_build_array(${schema}.micros(head_time), head_id) end);
     -- The byte budget cut this lane short, and its remaining jobs come before those of the next.

@@ -1,3 +1,6 @@
+/** A job's unique key, or null if it has none or a debounce key. */
+export const UNIQUE_KEY = `case when key like 'u%' then substr(key, 2) end`;
+
 /** The tables of the first format. `schema` is a quoted name. */
 export const tables = (schema: string): string => `
 -- Unfinished jobs. One is claimable when it is due and its lease is null or has run out.

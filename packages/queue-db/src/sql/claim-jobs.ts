@@ -96,7 +96,7 @@ function parseFields(text: string): Omit<ClaimedJob, 'id' | 'payload' | 'queue' 
     crashes: Number(crashes),
     finalRunCrashed: finalRun === 't',
     backoff: backoff ? JSON.parse(backoff) : undefined,
-    uniqueKey: key ? key.slice(1) : undefined,
+    uniqueKey: key || undefined,
     notes: notes || undefined,
   };
 }

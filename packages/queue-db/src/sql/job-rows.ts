@@ -2,6 +2,7 @@ import type { JobState, StoredJob } from '@fluojs/queue/driver';
 import { sql } from 'kysely';
 import type { Database } from '../connection/database.js';
 import type { Statement } from '../connection/statement.js';
+import { UNIQUE_KEY } from '../schema/tables.js';
 
 /** A job as the selections below give it. Times are in microseconds. */
 export interface JobRow
@@ -36,7 +37,7 @@ const commonColumns = ({ schema }: Database): Statement => sql`
   ${schema}.micros(created_at) as created_us, ${schema}.micros(run_at) as run_us`;
 
 export const selectUnfinished = (db: Database): Statement => sql`
-  select ${commonColumns(db)}, case when key like 'u%' then substr(key, 2) end as unique_key,
+  select ${commonColumns(db)}, ${sql.raw(UNIQUE_KEY)} as unique_key,
     case when ${IN_STATE.active} then 'active' when ${IN_STATE.delayed} then 'delayed' else 'waiting' end as state
   from ${db.schema}.jobs`;
 

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+const MAX_GRACE_MS = 1000;
+
 /** Settles as `work` does, or as `onTimeout` returns or throws once `timeoutMs` has passed. */
 export function withDeadline<Value>(work: Promise<Value>, timeoutMs: number, onTimeout: () => Value): Promise<Value> {
   return new Promise((resolve, reject) => {
@@ -7,8 +9,12 @@ export function withDeadline<Value>(work: Promise<Value>, timeoutMs: number, onT
     const expire = (): void => {
       if (!settled) resolve(Promise.resolve().then(onTimeout));
     };
-    // After a blocked event loop, timers run before sockets are read: give an answer that has arrived its turn.
-    const timer = setTimeout(() => setImmediate(expire), timeoutMs);
+    const dueAt = performance.now() + timeoutMs;
+    // A late timer means a blocked event loop: the call may only just have been sent, or its answer be still unread.
+    let timer = setTimeout(() => {
+      const graceMs = Math.min(performance.now() - dueAt, MAX_GRACE_MS);
+      timer = setTimeout(() => setImmediate(expire), Math.max(graceMs, 0));
+    }, timeoutMs);
     const finish = (): void => {
       settled = true;
       clearTimeout(timer);

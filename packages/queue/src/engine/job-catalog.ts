@@ -45,7 +45,7 @@ export class JobCatalog {
     if (known) return known;
     const declared = jobDeclarationOf(jobType);
     if (!declared) return undefined;
-    const definition = this.define(declared.jobName ?? jobType.name, declared);
+    const definition = this.define(declared.jobName, declared);
     this.definitions.set(jobType, definition);
     return definition;
   }

@@ -33,7 +33,7 @@ export interface QueueOptions {
   readonly workerShutdownTimeoutMs?: number;
   /** A job whose process died can run elsewhere within 1.25 times this. Default: 20,000. */
   readonly leaseMs?: number;
-  /** A job is dead once this many processes have died with it. Default: 3. */
+  /** A job is dead once at least this many processes have died with it, the last while running it. Default: 3. */
   readonly maxCrashes?: number;
   /** How long an enqueue waits for a store before it rejects. Default: 5,000. */
   readonly enqueueTimeoutMs?: number;

@@ -136,7 +136,7 @@ export interface Queue {
   discardDeadLetters(jobName: string, selection?: QueueDeadLetterSelection): Promise<number>;
   /** Resolves with `undefined` if there is no such job. It rejects instead if a store that might hold it is down. */
   getJob(queue: QueueReference, id: string): Promise<QueueJobInfo | undefined>;
-  /** Waiting jobs come in the order they will run, and finished ones newest first. */
+  /** Waiting jobs come in the order they will run, and finished ones newest first; with two stores, Redis's first. */
   listJobs(queue: QueueReference, options?: QueueListOptions): Promise<QueueJobPage>;
   /**
    * Deletes an unfinished job, with no dead letter, and says whether there was one. If it is running in any process,

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { QueueError } from '../jobs/errors.js';
 import { selectStore } from '../stores/select-store.js';
 import type { Store } from '../stores/store.js';
@@ -25,7 +26,10 @@ export class StoreHandle {
     private readonly host: QueueHost,
     private readonly events: EventHub,
     private readonly telemetry: Telemetry,
-  ) {}
+  ) {
+    // Every enqueue that waits to try again listens to it.
+    setMaxListeners(0, this.closing.signal);
+  }
 
   /** A failure leaves nothing open, and the next call tries again. */
   async open(): Promise<OpenStore> {

@@ -20,7 +20,9 @@ export interface WorkerDeclaration {
 /** `handle` is typed as a property because methods compare loosely, which would let a wrong job class through. */
 type WorkerType<Job> = abstract new (...args: never[]) => { handle: (job: Job, context: JobContext) => unknown };
 
-const jobDeclarations = new WeakMap<object, QueueJobOptions>();
+type JobDeclaration = QueueJobOptions & { readonly jobName: string };
+
+const jobDeclarations = new WeakMap<object, JobDeclaration>();
 const workerDeclarations = new WeakMap<object, WorkerDeclaration>();
 
 /**
@@ -69,7 +71,7 @@ function nameOfDecorated(type: { readonly name: string }, context: ClassDecorato
   throw new ConfigurationError(`${type.name} is compiled with legacy decorators; turn off experimentalDecorators`);
 }
 
-export const jobDeclarationOf = (jobType: object): QueueJobOptions | undefined => jobDeclarations.get(jobType);
+export const jobDeclarationOf = (jobType: object): JobDeclaration | undefined => jobDeclarations.get(jobType);
 
 export const workerDeclarationOf = (workerType: object): WorkerDeclaration | undefined =>
   workerDeclarations.get(workerType);

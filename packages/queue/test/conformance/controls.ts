@@ -1,5 +1,5 @@
 import { NonRetryableError, RetryLater } from '@fluojs/queue/standalone';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { aborted, countsOf, defineWork, eventually, NONE, nextEvents, type StoreUnderTest, signal } from './harness.js';
 
@@ -21,6 +21,22 @@ export function controls(store: StoreUnderTest) {
     expect(await completed).toMatchObject([{ id: ids[2] }]);
     expect(await dead).toMatchObject(ids.slice(0, 2).map((id) => ({ id, error: { code: 'JOB_TIMED_OUT' } })));
     expect(reasons).toMatchObject([{ code: 'JOB_TIMED_OUT' }]);
+  });
+
+  it('records a timeout though the handler goes on reporting progress', async () => {
+    let reporting = true;
+    onTestFinished(() => {
+      reporting = false;
+    });
+    const handle = async (_, { progress }) => {
+      for (let step = 0; reporting; step++) await Promise.race([progress(step), new Promise(setImmediate)]);
+    };
+    const { Job, worker } = defineWork(handle, { timeoutMs: 50 });
+    const queue = await store.start({ workers: [worker] });
+
+    const [[dead]] = await Promise.all([nextEvents(queue, 'dead'), queue.enqueue(new Job())]);
+
+    expect(dead.error.code).toBe('JOB_TIMED_OUT');
   });
 
   it('cancels a waiting or delayed job, and says when there was none', async () => {

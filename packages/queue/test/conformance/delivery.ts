@@ -66,6 +66,19 @@ export function delivery(store: StoreUnderTest) {
     await eventually(() => lengths).toEqual([1, 5e6, 3e6, 1]);
   });
 
+  it("does not take its own blocked event loop for the store's silence", async () => {
+    const { Job, queueName, worker } = defineWork(() => {});
+    const queue = store.create({ workers: [worker], enqueueTimeoutMs: 300 });
+    await queue.health();
+    const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+
+    for (const enqueue of [() => queue.enqueue(new Job()), () => queue.enqueueMany([new Job(), new Job()])]) {
+      await Promise.all([enqueue(), block()]);
+    }
+
+    expect(await countsOf(queue, queueName)).toMatchObject({ waiting: 3 });
+  });
+
   it('runs each job once when three processes share a queue', async () => {
     const seen = [];
     const { Job, worker, queueName } = defineWork((value) => seen.push(value), { concurrency: 4 });

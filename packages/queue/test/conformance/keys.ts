@@ -79,6 +79,22 @@ export function keys(store: StoreUnderTest) {
     expect(runs[0].at - began).toBeGreaterThanOrEqual(199);
   });
 
+  it('keeps the last of debounced calls that overlap', async () => {
+    const { Job, queueName, worker } = defineWork(() => {});
+    const queue = store.create({ workers: [worker] });
+    await queue.health();
+
+    for (const key of range(30).map(String)) {
+      const calls = [];
+      for (const value of range(5)) {
+        calls.push(queue.enqueue(new Job(value), { debounce: { key, ms: 600_000 } }));
+        await new Promise(setImmediate);
+      }
+      expect(await queue.getJob(Job, (await Promise.all(calls)).at(-1))).toMatchObject({ payload: { value: 4 } });
+    }
+    expect(await countsOf(queue, queueName)).toMatchObject({ delayed: 30 });
+  });
+
   it('makes a new job once the debounced one is due, and keeps the two kinds of key apart', async () => {
     const values = [];
     const { Job, worker } = defineWork((value) => values.push(value));

@@ -5,10 +5,16 @@ import { StoreError } from '../../driver/store-error.js';
 import { pause, retryDelayMs } from '../../driver/timing.js';
 import { EnqueueError, type EnqueueOutcome } from '../../jobs/errors.js';
 import { Batcher } from '../batcher.js';
+import { DebounceLines } from './debounce-lines.js';
+
+/** The calls of one turn of the event loop. Their time runs from its end, since nothing can be sent before that. */
+interface Turn {
+  endedAt: number;
+}
 
 interface PendingWrite {
   readonly job: NewJob;
-  readonly queuedAt: number;
+  readonly turn: Turn;
   answer(result: AddResult): void;
 }
 
@@ -17,6 +23,14 @@ export class JobWriter {
   // A key can be locked by someone's open transaction, so keyed jobs never share a write with the others.
   private readonly plain = this.createBatcher();
   private readonly keyed = this.createBatcher();
+  private readonly debounced = new DebounceLines({
+    writeFirst: (job) => this.writeShared(job),
+    prepareFollowers: () => {
+      const turn = this.currentTurn();
+      return (jobs) => this.writeInOrder(jobs, Math.max(this.timeLeftMs({ turn }), 1));
+    },
+  });
+  private turn: Turn | undefined;
   private lastAnswerAt = 0;
 
   constructor(
@@ -28,7 +42,7 @@ export class JobWriter {
   /** Resolves with the jobs' ids, or rejects with an `EnqueueError` that says what became of each. */
   async write(jobs: readonly NewJob[]): Promise<string[]> {
     const [only] = jobs;
-    const results = only && jobs.length === 1 ? await this.writeShared(only) : await this.writeInOrder(jobs);
+    const results = await (only && jobs.length === 1 ? this.writeOne(only) : this.writeInOrder(jobs, this.timeoutMs));
     const cause = results.find((result) => result instanceof StoreError);
     if (!cause) return results as string[];
     throw new EnqueueError(
@@ -37,19 +51,24 @@ export class JobWriter {
     );
   }
 
+  private writeOne(job: NewJob): Promise<AddResult[]> {
+    return job.debounceKey === undefined ? this.writeShared(job) : this.debounced.write(job);
+  }
+
   private async writeShared(job: NewJob): Promise<AddResult[]> {
-    const queuedAt = performance.now();
+    const turn = this.currentTurn();
     const batcher = job.uniqueKey === undefined && job.debounceKey === undefined ? this.plain : this.keyed;
-    const result = await new Promise<AddResult>((answer) => batcher.add({ job, queuedAt, answer }));
-    return typeof result === 'string' ? [result] : this.repeatFailed([job], [result], queuedAt + this.timeoutMs);
+    const result = await new Promise<AddResult>((answer) => batcher.add({ job, turn, answer }));
+    return typeof result === 'string' ? [result] : this.repeatFailed([job], [result], turn.endedAt + this.timeoutMs);
   }
 
   /** Each batch has its own deadline, so a large call is limited by the store's health and not by its own size. */
-  private async writeInOrder(jobs: readonly NewJob[]): Promise<AddResult[]> {
+  private async writeInOrder(jobs: readonly NewJob[], firstTimeoutMs: number): Promise<AddResult[]> {
     const results: AddResult[] = [];
     for (const batch of inBatches(jobs)) {
-      const deadline = performance.now() + this.timeoutMs;
-      const answers = await this.repeatFailed(batch, await this.driver.add(batch, this.timeoutMs), deadline);
+      const timeoutMs = results.length === 0 ? firstTimeoutMs : this.timeoutMs;
+      const deadline = performance.now() + timeoutMs;
+      const answers = await this.repeatFailed(batch, await this.driver.add(batch, timeoutMs), deadline);
       results.push(...answers);
       if (answers.some((answer) => answer instanceof StoreError)) break;
     }
@@ -103,8 +122,19 @@ export class JobWriter {
   }
 
   /** Time spent behind writes that succeed is not the store's silence, so a burst of any size gets through. */
-  private timeLeftMs({ queuedAt }: PendingWrite): number {
-    return Math.max(queuedAt, this.lastAnswerAt) + this.timeoutMs - performance.now();
+  private timeLeftMs({ turn }: Pick<PendingWrite, 'turn'>): number {
+    return this.timeoutMs - Math.max(performance.now() - Math.max(turn.endedAt, this.lastAnswerAt), 0);
+  }
+
+  private currentTurn(): Turn {
+    if (this.turn) return this.turn;
+    const turn = { endedAt: Number.POSITIVE_INFINITY };
+    process.nextTick(() => {
+      turn.endedAt = performance.now();
+      this.turn = undefined;
+    });
+    this.turn = turn;
+    return turn;
   }
 }
 

@@ -188,8 +188,9 @@ export class JobRun {
       if (this.holdsGate) leaveFinalRunGate();
       if (recorded) announce(outcome, value, this.environment);
     };
+    const savingProgress = this.usedControls?.close();
     if (this.leaseLost) onSettled(false);
-    else this.environment.settler.add({ outcome, onSettled }, this.usedControls?.saving);
+    else this.environment.settler.add({ outcome, onSettled }, savingProgress);
     this.onEnd(this);
   }
 }

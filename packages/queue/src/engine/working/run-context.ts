@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { QueueDriver } from '../../driver/contract.js';
 import type { ClaimedJob } from '../../driver/records.js';
 import type { QueueError } from '../../jobs/errors.js';
@@ -12,8 +13,8 @@ export class RunControls {
   private unsavedProgress: string | undefined;
   /** The handler has asked for its signal, so returning after an abort may mean that it gave up. */
   signalObserved = false;
-  /** The progress write under way. */
-  saving: Promise<void> | undefined;
+  private saving: Promise<void> | undefined;
+  private closed = false;
 
   constructor(
     private readonly job: ClaimedJob,
@@ -33,7 +34,15 @@ export class RunControls {
     this.controller.abort(reason);
   }
 
+  /** Ignores later progress, which could hold back the outcome for ever. Gives the write that is under way, if any. */
+  close(): Promise<void> | undefined {
+    this.closed = true;
+    return this.saving;
+  }
+
   readonly progress = (value: unknown): Promise<void> => {
+    // A loop that awaits nothing else must still let the process breathe.
+    if (this.closed) return nextTurn();
     this.unsavedProgress = encodePayload(value ?? null, this.job.name, MAX_PROGRESS_BYTES, 'progress').json;
     this.saving ??= this.saveProgress();
     return this.saving;
