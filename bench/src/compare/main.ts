@@ -25,7 +25,7 @@ const workloadNames = pick('only', flags.only, workloads);
 const contenderNames = pick('contenders', flags.contenders, contenders);
 const rounds = Math.ceil(positive('rounds', flags.rounds, 5));
 const shared = {
-  measureMs: 1000 * positive('seconds', flags.seconds, 1),
+  measureMs: 1000 * positive('seconds', flags.seconds, 2),
   profile: flags.profile ?? false,
 };
 

@@ -54,6 +54,7 @@ export class LaneWatcher {
 
   /** Each announcement reads `sender:queue:priority:due time:time of sending`, and may go on. */
   heed(announcements: readonly string[]): void {
+    if (this.sources.size === 0) return;
     for (const announcement of announcements) {
       if (this.postponed?.push(announcement)) continue;
       const [, queue = '', priority, at, sentAt] = announcement.split(':');

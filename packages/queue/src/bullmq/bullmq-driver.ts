@@ -26,13 +26,14 @@ import { fireSchedule, syncSchedules } from './schedules.js';
 import { settleJobs } from './settling.js';
 import { readStats } from './stats.js';
 
-type Answer<Call extends keyof QueueDriver> = ReturnType<QueueDriver[Call]>;
+type Answer<Call extends Exclude<keyof QueueDriver, 'addsInOrder'>> = ReturnType<QueueDriver[Call]>;
 
 /**
  * Keeps jobs in Redis as ordinary BullMQ data, moved by BullMQ's own scripts. It uses one connection for commands, and
  * one more for each queue that it waits on. `QueueDriver` says what each call promises.
  */
 export class BullMqDriver implements QueueDriver {
+  readonly addsInOrder = true;
   private readonly store: RedisStore;
   private readonly pruner: Pruner;
   private readonly sources = new Set<BullMqJobSource>();

@@ -74,7 +74,8 @@ export function toBullJob(job: NewJob, now: number): JobJson {
     name: job.name,
     data: job.payload,
     opts,
-    timestamp: now,
+    // Lua is slow to print a number of this size, and BullMQ's scripts take text as well.
+    timestamp: String(now) as unknown,
     deduplicationId: opts.deduplication?.id,
   } as JobJson;
 }

@@ -14,6 +14,7 @@ export class Link {
   private retired = false;
   private callsInFlight = 0;
   private corked = false;
+  private flushIsDue = false;
   private sendUnfinished: (() => void) | undefined;
 
   constructor(private readonly onEnd: () => void) {}
@@ -31,17 +32,17 @@ export class Link {
 
   /** Lets the next command share a socket write with the others of this turn of the event loop. */
   shareWrite(): void {
-    this.finishCommand();
-    if (this.corked) return;
+    if (!this.corked) this.client?.stream.cork();
     this.corked = true;
-    this.client?.stream.cork();
-    process.nextTick(this.flush);
+    this.finishCommand();
+    this.flushAfterTurn();
   }
 
   /** Keeps the next place for a command that is still growing. `send` is called before any other command goes out. */
   reserve(send: () => void): void {
-    this.shareWrite();
+    if (this.sendUnfinished) this.shareWrite();
     this.sendUnfinished = send;
+    this.flushAfterTurn();
   }
 
   /** @throws StoreError unless Redis has answered within two seconds. */
@@ -105,11 +106,20 @@ export class Link {
   }
 
   /** Writes what is held now, rather than at the end of the turn. */
-  readonly flush = (): void => {
+  flush(): void {
     this.finishCommand();
     if (this.corked) this.client?.stream.uncork();
     this.corked = false;
-  };
+  }
+
+  private flushAfterTurn(): void {
+    if (this.flushIsDue) return;
+    this.flushIsDue = true;
+    process.nextTick(() => {
+      this.flushIsDue = false;
+      this.flush();
+    });
+  }
 
   private finishCommand(): void {
     const send = this.sendUnfinished;

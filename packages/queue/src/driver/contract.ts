@@ -94,6 +94,12 @@ export interface PageRequest {
  * silent, and fails with a `StoreError`. A driver reconnects by itself, and leaves the logging of outages to the engine.
  */
 export interface QueueDriver {
+  /**
+   * Whether overlapping `add` calls take effect in the order they were made. If so, the engine spreads concurrent
+   * enqueues over several calls, so that it prepares one while the store works on another. Default: `false`.
+   */
+  readonly addsInOrder?: boolean;
+
   /** Connects and prepares the store. After a `StoreError` it may be called again; any other error fails the boot. */
   open(): Promise<void>;
   /** Releases every socket and timer at once, even with the store down or calls in flight. It never rejects. */

@@ -236,6 +236,22 @@ export function delivery(store: StoreUnderTest) {
     expect(users).toEqual([undefined, undefined]);
   });
 
+  it("keeps one handler's async context out of the next", async () => {
+    const tenant = new AsyncLocalStorage();
+    const inherited = [];
+    const handle = (value) => {
+      inherited.push(tenant.getStore());
+      tenant.enterWith(value);
+    };
+    const { Job, worker } = defineWork(handle, { concurrency: 4 });
+    const queue = store.create({ workers: [worker] });
+    await queue.enqueueMany(range(20).map((value) => new Job(value)));
+
+    await Promise.all([nextEvents(queue, 'completed', 20), queue.start()]);
+
+    expect(inherited).toEqual(range(20).map(() => undefined));
+  });
+
   it('lets no listener harm a job or another listener', async () => {
     const { Job, worker, queueName } = defineWork(() => 'result');
     const queue = await store.start({ workers: [worker] });

@@ -1,4 +1,3 @@
-import { v7 as uuidv7 } from 'uuid';
 import type { NewJob } from '../../driver/records.js';
 import { resolveBackoff } from '../../jobs/backoff.js';
 import type { EnqueueOptions } from '../../jobs/job-options.js';
@@ -6,6 +5,7 @@ import { decodePayload, type EncodedPayload } from '../../jobs/payload.js';
 import { checkSchema } from '../../jobs/schema.js';
 import type { JobDefinition } from '../job-catalog.js';
 import { type JobNotes, writeNotes } from '../job-notes.js';
+import { newJobIds } from './job-ids.js';
 
 /** A job whose payload has been captured, and which has no id yet. */
 export interface JobDraft {
@@ -21,8 +21,9 @@ export async function checkDraft({ definition: { schema, name }, payload }: JobD
 export function toNewJobs(drafts: readonly JobDraft[], options: EnqueueOptions, trace: JobNotes['trace']): NewJob[] {
   const backoff = resolveBackoff(options.backoff);
   const delayMs = options.debounce?.ms ?? options.delayMs;
-  return drafts.map(({ definition, payload }) => ({
-    id: uuidv7(),
+  const ids = newJobIds(drafts.length);
+  return drafts.map(({ definition, payload }, index) => ({
+    id: ids[index] as string,
     queue: definition.queue,
     name: definition.name,
     payload: payload.json,

@@ -101,6 +101,7 @@ export class JobWriter {
     return new Batcher({
       defer: (flush) => process.nextTick(flush),
       sizeOf: ({ job }) => job.payload.length,
+      pipelines: () => this.driver.addsInOrder === true,
       send: (batch) => this.send(batch),
     });
   }

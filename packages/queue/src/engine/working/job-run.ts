@@ -1,4 +1,4 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import type { QueueDriver } from '../../driver/contract.js';
 import type { ClaimedJob, Outcome } from '../../driver/records.js';
 import { InvalidPayloadError, NonRetryableError, QueueError } from '../../jobs/errors.js';
@@ -115,7 +115,8 @@ export class JobRun {
     let result: Promise<unknown>;
     try {
       this.trace = this.environment.telemetry.traceRun(this.job);
-      result = Promise.resolve(currentRun.run(this, JobRun.callHandler, this));
+      // A scope of its own keeps what a handler sets with `enterWith`, such as a tenant, from the jobs that follow.
+      result = Promise.resolve(new AsyncResource('QueueJob').runInAsyncScope(this.callHandler, this));
     } catch (error) {
       result = Promise.reject(error);
     }
@@ -125,8 +126,9 @@ export class JobRun {
     );
   }
 
-  private static callHandler(run: JobRun): unknown {
-    return run.trace ? run.trace.within(() => run.handlePayload()) : run.handlePayload();
+  private callHandler(): unknown {
+    currentRun.enterWith(this);
+    return this.trace ? this.trace.within(() => this.handlePayload()) : this.handlePayload();
   }
 
   private handlePayload(): unknown {

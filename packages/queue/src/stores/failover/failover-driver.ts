@@ -46,6 +46,10 @@ export class FailoverDriver extends MergedView implements QueueDriver {
     });
   }
 
+  get addsInOrder(): boolean {
+    return this.pair.liveStore.driver.addsInOrder === true;
+  }
+
   async open(): Promise<void> {
     await this.pair.open();
     const refreshPauses = async (): Promise<void> => (this.pair.database.failure ? undefined : this.pauses.refresh());
