@@ -25,7 +25,7 @@ const GROUP_SEARCH_DEPTH = 16;
 /** Jobs in the form that `add_group` and `add_jobs` read. */
 export class JobBatch {
   readonly keyed: NewJob[] = [];
-  private readonly groups: string[];
+  private readonly groups: unknown[][];
 
   constructor(private readonly jobs: readonly NewJob[]) {
     const groups: [NewJob, ...NewJob[]][] = [];
@@ -42,14 +42,17 @@ export class JobBatch {
     }
     // Taking keys in one order keeps concurrent batches from waiting on each other in a circle.
     this.keyed.sort((one, other) => compare(`${one.queue}:${keyOf(one)}`, `${other.queue}:${keyOf(other)}`));
-    this.groups = [...groups, ...this.keyed.map((job): [NewJob] => [job])].map(encodeGroup);
+    this.groups = [...groups, ...this.keyed.map((job): [NewJob] => [job])].map(fieldsOf);
   }
 
   /** With no `sender`, every listener heeds the announcements, this process's included. */
   call(db: Database, { sender = '', idsMayExist = false, keyWait = null as string | null } = {}): Statement {
-    return this.groups.length === 1 && this.keyed.length === 0
-      ? sql`${db.schema}.add_group(${this.groups[0]}, ${sender}, ${idsMayExist})`
-      : sql`${db.schema}.add_jobs(${this.groups.join(RECORD)}, ${sender}, ${idsMayExist}, ${keyWait})`;
+    const [only, ...others] = this.groups;
+    if (only && others.length === 0 && this.keyed.length === 0) {
+      return sql`${db.schema}.add_group(${sql.join([...only, sender, idsMayExist])})`;
+    }
+    const batch = this.groups.map((fields) => fields.join(FIELD)).join(RECORD);
+    return sql`${db.schema}.add_jobs(${batch}, ${sender}, ${idsMayExist}, ${keyWait})`;
   }
 
   /** `lines` are the call's result, one per group. */
@@ -63,7 +66,8 @@ export class JobBatch {
 
 const compare = (one: string, other: string): number => Number(one > other) - Number(one < other);
 
-function encodeGroup(group: readonly [NewJob, ...NewJob[]]): string {
+/** The group's arguments to `add_group`. */
+function fieldsOf(group: readonly [NewJob, ...NewJob[]]): unknown[] {
   const [first] = group;
   return [
     first.queue,
@@ -77,6 +81,6 @@ function encodeGroup(group: readonly [NewJob, ...NewJob[]]): string {
     keyOf(first),
     group.map(({ id }) => id).join(','),
     group.map(({ payload }) => payload).join(LINE),
-    group.some(({ notes }) => notes) ? group.map(({ notes }) => notes).join(LINE) : '',
-  ].join(FIELD);
+    group.some(({ notes }) => notes) ? group.map(({ notes }) => notes).join(LINE) : undefined,
+  ].map((field) => field ?? null);
 }

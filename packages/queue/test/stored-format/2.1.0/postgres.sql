@@ -2,51 +2,53 @@
 
 CREATE SCHEMA fluo_queue;
 
-CREATE FUNCTION fluo_queue.add_group(job_group text, sender text, ids_may_exist boolean) RETURNS text
+CREATE FUNCTION fluo_queue.add_group(job_queue text, job_name text, job_priority smallint, job_max_attempts integer, job_attempts_made integer, job_backoff text, delay_ms bigint, run_at_us bigint, job_key text, ids text, payloads text, all_notes text, sender text, ids_may_exist boolean) RETURNS text
     LANGUAGE plpgsql
     SET plan_cache_mode TO 'force_generic_plan'
     AS $$
 declare
   moment timestamptz := statement_timestamp();
-  field text[] := string_to_array(job_group, E'\x1f', '');
-  due timestamptz := greatest(
-    moment, moment + field[7]::bigint * interval '1 millisecond', "fluo_queue".from_micros(field[8]::bigint));
+  due timestamptz := greatest(moment, moment + delay_ms * interval '1 millisecond', "fluo_queue".from_micros(run_at_us));
   holder uuid;
 begin
-  if field[9] is null and not ids_may_exist then
+  if job_key is null and not ids_may_exist and octet_length(ids) = 36 then
+    insert into "fluo_queue".jobs
+      (id, payload, notes, queue, name, priority, max_attempts, attempts_made, backoff, key, run_at, created_at)
+    select ids::uuid, payloads, all_notes,
+      job_queue, job_name, job_priority, job_max_attempts, job_attempts_made, job_backoff, job_key, due, moment;
+  elsif job_key is null and not ids_may_exist then
     -- Guarding against a repeated id costs a third of the speed, so the caller asks for it only after a collision.
     insert into "fluo_queue".jobs
       (id, payload, notes, queue, name, priority, max_attempts, attempts_made, backoff, key, run_at, created_at)
-    select unnest(string_to_array(field[10], ',')::uuid[]),
-      unnest(string_to_array(field[11], E'\n')), unnest(string_to_array(field[12], E'\n', '')),
-      field[1], field[2], field[3]::smallint, field[4]::integer, field[5]::integer, field[6], field[9], due, moment;
-  elsif field[9] is null then
+    select unnest(string_to_array(ids, ',')::uuid[]),
+      unnest(string_to_array(payloads, E'\n')), unnest(string_to_array(all_notes, E'\n', '')),
+      job_queue, job_name, job_priority, job_max_attempts, job_attempts_made, job_backoff, job_key, due, moment;
+  elsif job_key is null then
     insert into "fluo_queue".jobs
       (id, payload, notes, queue, name, priority, max_attempts, attempts_made, backoff, key, run_at, created_at)
-    select unnest(string_to_array(field[10], ',')::uuid[]),
-      unnest(string_to_array(field[11], E'\n')), unnest(string_to_array(field[12], E'\n', '')),
-      field[1], field[2], field[3]::smallint, field[4]::integer, field[5]::integer, field[6], field[9], due, moment on conflict do nothing;
+    select unnest(string_to_array(ids, ',')::uuid[]),
+      unnest(string_to_array(payloads, E'\n')), unnest(string_to_array(all_notes, E'\n', '')),
+      job_queue, job_name, job_priority, job_max_attempts, job_attempts_made, job_backoff, job_key, due, moment on conflict do nothing;
   else
     loop
-      select id into holder from "fluo_queue".jobs where id = field[10]::uuid;
+      select id into holder from "fluo_queue".jobs where id = ids::uuid;
       exit when found;
-      if field[9] like 'd%' then
-        delete from "fluo_queue".jobs where queue = field[1] and key = field[9] and run_at > clock_timestamp();
-        update "fluo_queue".jobs set key = null where queue = field[1] and key = field[9] and run_at <= clock_timestamp();
+      if job_key like 'd%' then
+        delete from "fluo_queue".jobs where queue = job_queue and key = job_key and run_at > clock_timestamp();
+        update "fluo_queue".jobs set key = null where queue = job_queue and key = job_key and run_at <= clock_timestamp();
       else
-        select id into holder from "fluo_queue".jobs where queue = field[1] and key = field[9];
+        select id into holder from "fluo_queue".jobs where queue = job_queue and key = job_key;
         exit when found;
       end if;
       -- Another transaction may take the key first. Its job is then the one to return or replace.
       insert into "fluo_queue".jobs
       (id, payload, notes, queue, name, priority, max_attempts, attempts_made, backoff, key, run_at, created_at)
-    select unnest(string_to_array(field[10], ',')::uuid[]),
-      unnest(string_to_array(field[11], E'\n')), unnest(string_to_array(field[12], E'\n', '')),
-      field[1], field[2], field[3]::smallint, field[4]::integer, field[5]::integer, field[6], field[9], due, moment on conflict do nothing returning id into holder;
+    select ids::uuid, payloads, all_notes,
+      job_queue, job_name, job_priority, job_max_attempts, job_attempts_made, job_backoff, job_key, due, moment on conflict do nothing returning id into holder;
       exit when found;
     end loop;
   end if;
-  return concat_ws(':', "fluo_queue".announce(sender, field[1], field[3]::integer, due, moment), holder);
+  return concat_ws(':', "fluo_queue".announce(sender, job_queue, job_priority, due, moment), holder);
 end $$;
 
 CREATE FUNCTION fluo_queue.add_jobs(batch text, sender text, ids_may_exist boolean, key_wait text) RETURNS text
@@ -62,11 +64,15 @@ CREATE FUNCTION fluo_queue.add_jobs(batch text, sender text, ids_may_exist boole
 declare
   usual_wait text := current_setting('lock_timeout');
   job_group text;
+  field text[];
   lines text[] := '{}';
 begin
   perform set_config('lock_timeout', coalesce(key_wait, usual_wait), true);
   foreach job_group in array string_to_array(batch, E'\x1e') loop
-    lines := lines || "fluo_queue".add_group(job_group, sender, ids_may_exist);
+    field := string_to_array(job_group, E'\x1f', '');
+    lines := lines || "fluo_queue".add_group(
+      field[1], field[2], field[3]::smallint, field[4]::integer, field[5]::integer, field[6], field[7]::bigint,
+      field[8]::bigint, field[9], field[10], field[11], field[12], sender, ids_may_exist);
   end loop;
   -- The commit takes a lock too, for the announcements, and must not be hurried.
   perform set_config('lock_timeout', usual_wait, true);
@@ -148,7 +154,7 @@ begin
       select array_agg(ctid), array_agg(id), max(run_at), sum(size), max(size),
         string_agg(id::text || name || E'\t' || max_attempts::text || E'\t' || coalesce(backoff, '') ||
           case when attempts_made = 0 and crashes = 0 and lease is null and key is null and notes is null then ''
-          else concat(E'\t', attempts_made, E'\t', crashes + (lease is not null and not forwarding)::integer, E'\t', final_run, E'\t', key, E'\t', notes) end || E'\x1f' || case when size <= readable then payload end, E'\n')
+          else concat(E'\t', attempts_made, E'\t', crashes + (lease is not null and not forwarding)::integer, E'\t', final_run, E'\t', case when key like 'u%' then substr(key, 2) end, E'\t', notes) end || E'\x1f' || case when size <= readable then payload end, E'\n')
       into places, ids, last_time, bytes, largest, lane_lines
       from (
         select ctid, octet_length(payload) as size, * from "fluo_queue".jobs
@@ -188,7 +194,7 @@ begin
       head_id := 'ffffffff-ffff-ffff-ffff-ffffffffffff';
     end if;
     select run_at, id into head_time, head_id from "fluo_queue".jobs
-    where queue = job_queue and priority = lane_priority and (run_at, id) > (head_time, head_id) and name = any(names) and (lease_until is null or lease_until <= moment)
+    where queue = job_queue and priority = lane_priority and (run_at, id) > (head_time, head_id) and (name = any(names) and (lease_until is null or lease_until <= moment) or run_at > moment + interval '1 second')
     order by run_at, id limit 1;
     heads := array_append(heads, case when found then json_build_array("fluo_queue".micros(head_time), head_id) end);
     -- The byte budget cut this lane short, and its remaining jobs come before those of the next.
@@ -356,7 +362,7 @@ begin
     last_priority := -32768;
     loop
       select priority, run_at, id into head from "fluo_queue".jobs
-      where queue = job_queue and priority > last_priority and name = any(names) and (lease_until is null or lease_until <= moment)
+      where queue = job_queue and priority > last_priority and (name = any(names) and (lease_until is null or lease_until <= moment) or run_at > moment + interval '1 second')
       order by priority, run_at, id limit 1;
       exit when not found;
       last_priority := head.priority;
@@ -435,43 +441,43 @@ CREATE TABLE fluo_queue.schedules (
     last_tick timestamp with time zone
 );
 
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d552-2463-76cc-b857-a778dc99e79f', '2027-01-02 07:34:20.005194+00', '2027-01-02 07:34:20.005194+00', '2027-01-02 07:34:20.018824+00', 1, 1, 0, 'completed', 'sweep', 'sweep', '{}', NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d552-2479-745d-82aa-6e94bada07c0', '2027-01-02 07:34:20.026248+00', '2027-01-02 07:34:20.026248+00', '2027-01-02 07:34:20.027486+00', 1, 2, 0, 'completed', 'post', 'parcel', '{"label":"completed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '{"delivered":true}', NULL, NULL);
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d552-247b-74b8-9ffa-c8af858c0975', '2027-01-02 07:34:20.028199+00', '2027-01-02 07:34:20.028199+00', '2027-01-02 07:34:20.032189+00', 1, 2, 0, 'dead', 'post', 'parcel', '{"label":"dead","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, 'No such street', 'NonRetryableError: No such street
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6a2-71e5-a7b9-0923bed7cce9', '2027-01-02 08:16:36.003526+00', '2027-01-02 08:16:36.003526+00', '2027-01-02 08:16:36.010727+00', 1, 1, 0, 'completed', 'sweep', 'sweep', '{}', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6ad-7128-9ae3-dbe2c3774d85', '2027-01-02 08:16:36.013852+00', '2027-01-02 08:16:36.013852+00', '2027-01-02 08:16:36.015454+00', 1, 2, 0, 'completed', 'post', 'parcel', '{"label":"completed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '{"delivered":true}', NULL, NULL);
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6b0-761d-88be-7b35be63bb3d', '2027-01-02 08:16:36.016423+00', '2027-01-02 08:16:36.016423+00', '2027-01-02 08:16:36.020424+00', 1, 2, 0, 'dead', 'post', 'parcel', '{"label":"dead","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, 'No such street', 'NonRetryableError: No such street
     at ParcelWorker.handle (packages/queue/test/stored-format/write-fixture.ts:25:35)
     at Object.handle (packages/queue/src/engine/work-plan.ts:51:67)
-    at JobRun.handle (packages/queue/src/engine/working/job-run.ts:156:25)
-    at JobRun.handlePayload (packages/queue/src/engine/working/job-run.ts:135:30)
-    at callHandler (packages/queue/src/engine/working/job-run.ts:129:74)
-    at AsyncLocalStorage.run (node:async_hooks:346:14)
-    at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:118:43)
+    at JobRun.handle (packages/queue/src/engine/working/job-run.ts:158:25)
+    at JobRun.handlePayload (packages/queue/src/engine/working/job-run.ts:137:30)
+    at JobRun.callHandler (packages/queue/src/engine/working/job-run.ts:131:78)
+    at AsyncResource.runInAsyncScope (node:async_hooks:206:9)
+    at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:119:62)
     at JobRun.start (packages/queue/src/engine/working/job-run.ts:70:12)
     at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:94:11)
     at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:79:10)');
 
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-2482-728f-a9fc-093faca47de1', '2027-01-02 07:34:20.535614+00', '2027-01-02 07:34:20.034415+00', NULL, NULL, 1, 2, 0, 5, false, false, 'post', 'parcel', '{"label":"retried","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"delayMs":500,"type":"fixed"}', NULL, NULL, 'Nobody home', 'Error: Nobody home
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b4-74c6-949d-2f52106bd14f', '2027-01-02 08:16:36.522579+00', '2027-01-02 08:16:36.021325+00', NULL, NULL, 1, 2, 0, 5, false, false, 'post', 'parcel', '{"label":"retried","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"delayMs":500,"type":"fixed"}', NULL, NULL, 'Nobody home', 'Error: Nobody home
     at ParcelWorker.handle (packages/queue/test/stored-format/write-fixture.ts:26:38)
     at Object.handle (packages/queue/src/engine/work-plan.ts:51:67)
-    at JobRun.handle (packages/queue/src/engine/working/job-run.ts:156:25)
-    at JobRun.handlePayload (packages/queue/src/engine/working/job-run.ts:135:30)
-    at callHandler (packages/queue/src/engine/working/job-run.ts:129:74)
-    at AsyncLocalStorage.run (node:async_hooks:346:14)
-    at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:118:43)
+    at JobRun.handle (packages/queue/src/engine/working/job-run.ts:158:25)
+    at JobRun.handlePayload (packages/queue/src/engine/working/job-run.ts:137:30)
+    at JobRun.callHandler (packages/queue/src/engine/working/job-run.ts:131:78)
+    at AsyncResource.runInAsyncScope (node:async_hooks:206:9)
+    at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:119:62)
     at JobRun.start (packages/queue/src/engine/working/job-run.ts:70:12)
     at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:94:11)
     at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:79:10)');
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-2484-70dd-89b1-0513e70e2b11', '2027-01-02 07:34:20.036958+00', '2027-01-02 07:34:20.036958+00', 739, '2027-01-02 07:34:21.037033+00', 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"active","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '50', NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-2486-76c7-a805-a09019f14700', '2027-01-02 07:34:20.038926+00', '2027-01-02 07:34:20.038926+00', 741, '2027-01-02 07:34:21.039474+00', 0, 2, 0, 10, false, false, 'post', 'parcel', '{"label":"waiting","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-2488-7527-b093-9377964341f8', '2027-01-02 07:34:20.040313+00', '2027-01-02 07:34:20.040313+00', 743, '2027-01-02 07:34:21.043066+00', 0, 2, 0, -10, false, false, 'post', 'parcel', '{"label":"urgent","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'uonly-one', NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-2489-77d9-ac18-f331a3d954bd', '2027-01-02 07:34:20.541609+00', '2027-01-02 07:34:20.041609+00', NULL, NULL, 0, 2, 0, 20, false, false, 'post', 'parcel', '{"label":"debounced","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'dlatest', NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d552-248d-745c-a538-5f4751d6c458', '2099-01-01 00:00:00+00', '2027-01-02 07:34:20.045296+00', NULL, NULL, 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"delayed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b7-7458-98a5-6df5d3584746', '2027-01-02 08:16:36.023911+00', '2027-01-02 08:16:36.023911+00', 739, '2027-01-02 08:16:37.023981+00', 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"active","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '50', NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b9-73d3-8177-4bbb341e60f5', '2027-01-02 08:16:36.025896+00', '2027-01-02 08:16:36.025896+00', 741, '2027-01-02 08:16:37.026068+00', 0, 2, 0, 10, false, false, 'post', 'parcel', '{"label":"waiting","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6ba-7550-942f-f1924d700604', '2027-01-02 08:16:36.026975+00', '2027-01-02 08:16:36.026975+00', 743, '2027-01-02 08:16:37.028331+00', 0, 2, 0, -10, false, false, 'post', 'parcel', '{"label":"urgent","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'uonly-one', NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6bc-75df-9536-2205c984be57', '2027-01-02 08:16:36.528384+00', '2027-01-02 08:16:36.028384+00', NULL, NULL, 0, 2, 0, 20, false, false, 'post', 'parcel', '{"label":"debounced","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'dlatest', NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6bd-701e-9d37-21bd22d8ca99', '2099-01-01 00:00:00+00', '2027-01-02 08:16:36.030039+00', NULL, NULL, 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"delayed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
 
-INSERT INTO fluo_queue.queue_migrations (version, applied_at) VALUES (1, '2027-01-02 07:34:19.066454+00');
+INSERT INTO fluo_queue.queue_migrations (version, applied_at) VALUES (1, '2027-01-02 08:16:35.350483+00');
 
 INSERT INTO fluo_queue.queues (name, paused, rate_window_end, rate_window_used) VALUES ('sweep', true, NULL, 0);
 INSERT INTO fluo_queue.queues (name, paused, rate_window_end, rate_window_used) VALUES ('post', true, NULL, 0);
 
-INSERT INTO fluo_queue.schedules (queue, name, cron, timezone, since, declared_at, last_tick) VALUES ('sweep', 'sweep', '* * * * * *', 'Asia/Seoul', '2027-01-02 07:34:19.096089+00', '2027-01-02 07:34:19.096089+00', '2027-01-02 07:34:20+00');
+INSERT INTO fluo_queue.schedules (queue, name, cron, timezone, since, declared_at, last_tick) VALUES ('sweep', 'sweep', '* * * * * *', 'Asia/Seoul', '2027-01-02 08:16:35.37762+00', '2027-01-02 08:16:35.37762+00', '2027-01-02 08:16:36+00');
 
 ALTER TABLE ONLY fluo_queue.finished_jobs
     ADD CONSTRAINT finished_jobs_pkey PRIMARY KEY (id);
