@@ -50,11 +50,14 @@ export function listFinished(db: Database, condition: Statement, limit: number, 
   return readPage(db, selection, limit);
 }
 
-/** It looks at one row more than it may show, to learn whether another page follows. */
+/**
+ * It looks at one row more than it may show, to learn whether another page follows. A limit that the planner cannot see
+ * makes it walk the index, where stale statistics would have it sort every match.
+ */
 async function readPage(db: Database, selection: Statement, limit: number): Promise<Page> {
   const rows = await db.rows<JobRow & { seen: number }>(sql`
     select * from (
-      select *, count(*) over () as seen, ${BYTES_BEFORE} from (${selection} limit ${limit + 1}) candidate
+      select *, count(*) over () as seen, ${BYTES_BEFORE} from (${selection} limit (select ${limit + 1}::integer)) candidate
     ) sized where bytes_before < ${MAX_PAGE_BYTES} limit ${limit}`);
   const last = rows.at(-1);
   return {

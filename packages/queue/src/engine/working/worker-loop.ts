@@ -7,6 +7,7 @@ import { Activity } from '../activity.js';
 import type { Handler, QueuePlan } from '../work-plan.js';
 import { JobRun, type RunEnvironment } from './job-run.js';
 import { LookAhead, STALE_AFTER_MS } from './look-ahead.js';
+import { Slots } from './slots.js';
 
 const MAX_CLAIM = 1000;
 /** Instant handlers chain on microtasks. After this long the loop lets sockets and timers have a turn. */
@@ -27,7 +28,7 @@ const GIVE_BACK_WAIT_MS = 1000;
  * until they are back in line; so look-ahead never changes the order in which jobs start.
  */
 export class WorkerLoop {
-  readonly runs = new Set<JobRun>();
+  readonly runs = new Slots<JobRun>();
   readonly running = new Activity();
   /** A claim, or a give-back that the next claim must wait for. */
   readonly storeCalls = new Activity();
@@ -88,8 +89,10 @@ export class WorkerLoop {
       if (this.sliceStartedAt === undefined) this.beginSlice(now);
       else if (now - this.sliceStartedAt > SLICE_MS || this.giveBackIfStale(now)) return;
       const job = held.take() as ClaimedJob;
-      const run = new JobRun(job, now, plan.handlers.get(job.name) as Handler, environment, this.onRunEnd);
-      runs.add(run);
+      const handler = plan.handlers.get(job.name) as Handler;
+      const run = runs.fill(
+        (slot) => new JobRun(job, now, handler, environment, (ended) => this.onRunEnd(ended, slot)),
+      );
       this.running.begin();
       run.start();
     }
@@ -104,13 +107,13 @@ export class WorkerLoop {
     });
   }
 
-  private readonly onRunEnd = (run: JobRun): void => {
+  private onRunEnd(run: JobRun, slot: number): void {
     this.lastRunEndedAt = performance.now();
     this.held.recordRun(run.job, this.lastRunEndedAt - run.startedAt);
-    this.runs.delete(run);
+    this.runs.vacate(slot);
     this.running.end();
     this.advance();
-  };
+  }
 
   private claimIfRoom(): void {
     if (!this.mayHaveWork || this.storeCalls.count > 0 || this.environment.shuttingDown.aborted) return;

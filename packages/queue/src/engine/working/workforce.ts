@@ -66,7 +66,7 @@ export class Workforce {
   }
 
   private runs(): JobRun[] {
-    return this.loops.flatMap((loop) => [...loop.runs]);
+    return this.loops.flatMap((loop) => loop.runs.all());
   }
 
   private async drainRuns(deadline: number): Promise<void> {
