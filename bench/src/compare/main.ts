@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { withClient } from '../harness/client.js';
 import { pick, positive } from '../harness/flags.js';
-import { BENCH_FOLDER, figure, reportFailure, runKind, saveReport, saveResult } from '../harness/output.js';
+import { BENCH_FOLDER, figure, reportFailure, saveReport, saveResult } from '../harness/output.js';
 import { type Servers, startServers } from '../harness/servers.js';
 import { contenders, type Sample, workloads } from './catalog.js';
 import { drawChart } from './chart.js';
@@ -65,7 +65,6 @@ await withClient(startServers(), async (servers) => {
     'pg-boss': versionAt('node_modules/pg-boss'),
     BullMQ: versionAt('node_modules/bullmq'),
   };
-  const kind = runKind(flags);
-  await saveReport('compare', { machine, sections: tabulate(comparisons, rounds), data: { comparisons } }, kind);
-  await saveResult('compare.svg', drawChart(comparisons), kind);
+  await saveReport('compare', { machine, sections: tabulate(comparisons, rounds), data: { comparisons } });
+  await saveResult('compare.svg', drawChart(comparisons));
 });

@@ -5,23 +5,14 @@ import { markdownTable } from 'markdown-table';
 /** The `bench` folder, seen from the compiled harness in `bench/dist`. */
 export const BENCH_FOLDER = join(import.meta.dirname, '..');
 
-interface RunKind {
-  readonly isFullRun: boolean;
-}
-
-/** Only a run with no flag and no failure may replace the committed results. */
-export const runKind = (flags: object): RunKind => ({
-  isFullRun: Object.keys(flags).length === 0 && !process.exitCode,
-});
-
 export const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
 export const verdict = (isMet: boolean): string => (isMet ? 'met' : '**missed**');
 
 export const printTable = (rows: string[][]): void => console.log(`\n${markdownTable(rows)}\n`);
 
-export async function saveResult(name: string, content: string, { isFullRun }: RunKind): Promise<void> {
-  const path = join(BENCH_FOLDER, 'results', isFullRun ? '' : 'scratch', name);
+export async function saveResult(name: string, content: string): Promise<void> {
+  const path = join(BENCH_FOLDER, 'results', name);
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, content);
   console.log(`Wrote ${relative('.', path)}`);
@@ -31,14 +22,13 @@ export async function saveResult(name: string, content: string, { isFullRun }: R
 export async function saveReport(
   name: string,
   report: { machine: Readonly<Record<string, string>>; sections: string[]; data: object },
-  kind: RunKind,
 ): Promise<void> {
   const { machine, sections, data } = report;
   const setting = Object.entries(machine).map((entry) => entry.join(' '));
   const markdown = `${[...sections, `Measured on: ${setting.join('; ')}.`].join('\n\n')}\n`;
   console.log(`\n${markdown}`);
-  await saveResult(`${name}.md`, markdown, kind);
-  await saveResult(`${name}.json`, `${JSON.stringify({ machine, ...data }, null, 2)}\n`, kind);
+  await saveResult(`${name}.md`, markdown);
+  await saveResult(`${name}.json`, `${JSON.stringify({ machine, ...data }, null, 2)}\n`);
 }
 
 /** Logs a measurement that failed and makes the run fail, without ending it. */

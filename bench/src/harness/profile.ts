@@ -33,7 +33,7 @@ export function profiler(name: string | undefined): Timed {
     const { profile } = await session.post('Profiler.stop');
     session.disconnect();
     printHotSpots(profile);
-    await saveResult(`${name}.cpuprofile`, JSON.stringify(profile), { isFullRun: false });
+    await saveResult(`${name}.cpuprofile`, JSON.stringify(profile));
     return result;
   };
 }

@@ -7,7 +7,7 @@ import { pick, positive } from '../harness/flags.js';
 import { Ledger, now } from '../harness/ledger.js';
 import { CALLERS, CONCURRENCY, emptyAt, perSecond, repeat } from '../harness/load.js';
 import { openOurs, storeOptions } from '../harness/ours.js';
-import { figure, runKind, saveReport, verdict } from '../harness/output.js';
+import { figure, saveReport, verdict } from '../harness/output.js';
 import { type Probe, probeOurPostgres, probeRedis } from '../harness/probe.js';
 import { type Store, startServers, storeTitles } from '../harness/servers.js';
 
@@ -95,5 +95,5 @@ await withClient(startServers(), async ({ machine, withFreshStores }) => {
     withClient(probes[store](url), (probe) => soak(url, probe)),
   );
   const sections = [`## ${minutes} minutes of flow on ${storeTitles[store]}`, tabulate(samples)];
-  await saveReport('soak', { machine, sections, data: { store, samples } }, runKind(flags));
+  await saveReport('soak', { machine, sections, data: { store, samples } });
 });

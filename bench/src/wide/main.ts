@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { startProxy } from '../../../tooling/servers/index.js';
 import { withClient } from '../harness/client.js';
 import { pick, positive } from '../harness/flags.js';
-import { BENCH_FOLDER, figure, reportFailure, runKind, saveReport } from '../harness/output.js';
+import { BENCH_FOLDER, figure, reportFailure, saveReport } from '../harness/output.js';
 import { type Servers, type Store, startServers, storeTitles } from '../harness/servers.js';
 import { runTrial } from '../harness/trial-process.js';
 import { type CaseName, cases } from './cases.js';
@@ -68,9 +68,5 @@ await withClient(startServers(), async (servers) => {
       }
     }
   }
-  await saveReport(
-    'wide',
-    { machine: servers.machine, sections: tabulate(findings), data: { findings } },
-    runKind(flags),
-  );
+  await saveReport('wide', { machine: servers.machine, sections: tabulate(findings), data: { findings } });
 });
