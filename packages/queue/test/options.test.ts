@@ -29,6 +29,7 @@ describe('a bad option names itself, its rule and its value', () => {
     [{ priority: 101 }, /priority must be an integer from -100 to 100/],
     [{ rateLimiter: { max: 5 } }, /rateLimiter.duration must be.*got undefined/],
     [{ schedule: { cron: 'every day' } }, /schedule.cron must be a cron expression/],
+    [{ schedule: { cron: '5/15 * * * *' } }, /a step only after \* or a range/],
     [{ schedule: { cron: '0 0 31 2 *' } }, /schedule.cron must be a cron expression/],
     [{ schedule: { cron: '* * * * *', timezone: 'Mars/Olympus' } }, /schedule.timezone must be an IANA time zone/],
     [{ schema: {} }, /schema must be a Standard Schema/],

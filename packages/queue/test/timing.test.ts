@@ -52,16 +52,27 @@ describe('cron across the clock changes of New York', () => {
     expect(ticks(cron, from, 2).map((tick) => new Date(tick).toISOString().slice(5, 16))).toEqual(expected);
   });
 
-  it.each(['30 1 * * *', '30 2 * * *', '*/20 * * * *'])('%s has the same ticks whenever a process starts', (cron) => {
-    for (const change of [SPRING, AUTUMN]) {
-      const all = ticks(cron, change, 100);
-      for (let minutes = 17 * 60; minutes < 21 * 60; minutes += 10) {
-        const now = change + minutes * 60_000;
-        expect(tickAfter(times(cron), now)).toBe(all.find((tick) => tick > now));
-        expect(lastTickBetween(times(cron), change, now)).toBe(all.findLast((tick) => tick <= now));
-      }
-    }
+  it.each([
+    ['30 2,14 * * *', SPRING, ['03-13T19:30', '03-14T07:00', '03-14T18:30']],
+    ['30 1,13 * * *', AUTUMN, ['11-06T17:30', '11-07T05:30', '11-07T18:30']],
+    ['0 * * * *', AUTUMN + 16 * 3_600_000, ['11-07T05:00', '11-07T06:00', '11-07T07:00']],
+  ])('%s keeps its number of ticks, or its pace if it has a wildcard', (cron, from, expected) => {
+    expect(ticks(cron, from, 3).map((tick) => new Date(tick).toISOString().slice(5, 16))).toEqual(expected);
   });
+
+  it.each(['30 1 * * *', '30 2 * * *', '15,45 1-3 * * *', '*/20 * * * *'])(
+    '%s has the same ticks whenever a process starts',
+    (cron) => {
+      for (const change of [SPRING, AUTUMN]) {
+        const all = ticks(cron, change, 100);
+        for (let minutes = 17 * 60; minutes < 21 * 60; minutes += 10) {
+          const now = change + minutes * 60_000;
+          expect(tickAfter(times(cron), now)).toBe(all.find((tick) => tick > now));
+          expect(lastTickBetween(times(cron), change, now)).toBe(all.findLast((tick) => tick <= now));
+        }
+      }
+    },
+  );
 
   it('finds the last tick of a year-long gap without walking it', () => {
     expect(lastTickBetween(times('* * * * * *'), SPRING - 365 * 86_400_000, SPRING + 500)).toBe(SPRING);

@@ -9,7 +9,9 @@ export interface CronTimes {
 
 /** The first tick later than `time`, or infinity if there is none. */
 export function tickAfter({ cron, timezone }: CronTimes, time: number): number {
-  return new Cron(cron, { timezone }).nextRun(new Date(time))?.getTime() ?? Number.POSITIVE_INFINITY;
+  // By default croner would let a clock change skip or repeat a listed time, such as that of `30 2,14 * * *`.
+  const pattern = new Cron(cron, { timezone, fixedTimeRule: 'no-wildcard' });
+  return pattern.nextRun(new Date(time))?.getTime() ?? Number.POSITIVE_INFINITY;
 }
 
 /** The last tick later than `after` and no later than `until`, if there is one. */
@@ -33,7 +35,7 @@ function hasTicks(cron: string, timezone: string): boolean {
 }
 
 export const cronExpression = rule(
-  'a cron expression that can come due: five fields, six with seconds first, or a name such as @daily',
+  'a cron expression that can come due: five fields, six with seconds first, or a name such as @daily; with no H, and a step only after * or a range, as in 5-59/15',
   (value) => typeof value === 'string' && /^(@\w+|(\S+\s+){4,5}\S+)$/.test(value.trim()) && hasTicks(value, 'UTC'),
 );
 
