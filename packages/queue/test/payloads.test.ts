@@ -108,8 +108,12 @@ it('counts maxPayloadBytes in bytes, and refuses a payload that would explode wi
   await expect(roundTrip(doubling)).rejects.toThrow('larger than maxPayloadBytes');
 });
 
-it.each([[null], ['text'], [[new Parcel(1)]], [Parcel]])('refuses %o as a job', async (job) => {
+it.each([[null], ['text'], [[new Parcel(1)]], [Parcel], [{ id: 1 }]])('refuses %o as a job', async (job) => {
   await expect(createQueue({}).enqueue(job)).rejects.toThrow('must be an instance of a job class');
+});
+
+it('blames the name, not the data, when it is called with both', async () => {
+  await expect(createQueue({}).enqueue('parcel', { id: 1 })).rejects.toThrow(/instance of a job class.*QueuePort/);
 });
 
 it('refuses a class that it does not know', async () => {

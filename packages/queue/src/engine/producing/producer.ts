@@ -32,8 +32,10 @@ export class Producer {
 
   async enqueueInstances(jobs: readonly object[], options: EnqueueOptions | undefined): Promise<string[]> {
     const { catalog, roster } = this.parts;
-    this.checkCall(jobs, options);
+    this.checkCall(jobs);
     const payloads = jobs.map((job) => this.captureInstance(job));
+    // After the jobs, or `enqueue(name, data)` would be told that its data is an unknown option.
+    checkEnqueueOptions(options);
     if (!jobs.every((job) => catalog.find(job.constructor))) await roster.learn(jobs.map((job) => job.constructor));
     const drafts = jobs.map((job, index) => ({
       definition: catalog.get(job.constructor),
@@ -48,7 +50,8 @@ export class Producer {
     payloads: readonly unknown[],
     options: EnqueueOptions | undefined,
   ): Promise<string[]> {
-    this.checkCall(payloads, options);
+    this.checkCall(payloads);
+    checkEnqueueOptions(options);
     check('enqueue', 'queue', queue, storedName);
     check('enqueue', 'name', name, storedName);
     const definition = this.parts.catalog.portJob(queue, name);
@@ -59,15 +62,16 @@ export class Producer {
     );
   }
 
-  private checkCall(jobs: readonly unknown[], options: EnqueueOptions | undefined): void {
+  private checkCall(jobs: readonly unknown[]): void {
     this.parts.admit();
     if (!Array.isArray(jobs)) throw new InvalidOptionError(`enqueueMany: expected an array, but got a ${typeof jobs}`);
-    checkEnqueueOptions(options);
   }
 
   private captureInstance(job: unknown): EncodedPayload {
-    if (!isObject(job) || typeof job.constructor !== 'function') {
-      throw new InvalidOptionError('enqueue: a job must be an instance of a job class, such as new SendInvoice(id)');
+    if (!isObject(job) || typeof job.constructor !== 'function' || job.constructor === Object) {
+      throw new InvalidOptionError(
+        'enqueue: a job must be an instance of a job class, such as new SendInvoice(id); QueuePort takes plain data',
+      );
     }
     const { name } = job.constructor;
     const payload = encodePayload(job, name, this.parts.settings.maxPayloadBytes);
