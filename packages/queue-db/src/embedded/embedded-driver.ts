@@ -16,7 +16,7 @@ import { SharedDatabase } from './shared-database.js';
 
 /** Where embedded Postgres keeps its data. Give exactly one of `dataDir` and `memory`. */
 export interface EmbeddedDriverOptions {
-  /** A folder, made if need be, that one process at a time may open. Its data survives a killed process, not a power cut. */
+  /** A folder, made if need be, that one process at a time may open. A power cut can damage it; `kill -9` cannot. */
   readonly dataDir?: string;
   /** Keeps nothing once the last queue that uses this store has stopped. */
   readonly memory?: true;

@@ -11,7 +11,7 @@ import {
 import { callable, check, checkOptions } from '../jobs/rules.js';
 import type { QueueHealth } from './queue.js';
 
-/** Enqueues by queue and job name, with no job class. It is a second door to the same engine, and fails as `Queue` does. */
+/** Enqueues by queue and job name, with no job class. Its jobs are stored and run, and its calls fail, as with `Queue`. */
 export interface QueuePort {
   /**
    * Stores any JSON payload, and resolves with the job's id. Unless the call, the processor or the module says

@@ -7,8 +7,8 @@ import { check, either, flag, integer, isObject, listOf, oneOf, type Rules, rule
 /** The options that a queue has with fluo and without it. */
 export interface QueueOptions {
   /**
-   * `auto` uses Redis while it is usable and the database otherwise. `bullmq` never falls back and fails the boot if
-   * Redis is down. `database` never touches Redis. Default: `auto`.
+   * `auto` uses Redis while it is usable and the database otherwise. `bullmq` insists on Redis, which must
+   * answer at boot. `database` makes no connection to Redis. Default: `auto`.
    */
   readonly driver?: 'auto' | 'bullmq' | 'database';
   /** A URL, ioredis options, or a client to duplicate. Default: with fluo, the client of `RedisModule`. */

@@ -139,8 +139,8 @@ export interface Queue {
   /** Waiting jobs come in the order they will run, and finished ones newest first; with two stores, Redis's first. */
   listJobs(queue: QueueReference, options?: QueueListOptions): Promise<QueueJobPage>;
   /**
-   * Deletes an unfinished job, with no dead letter, and says whether there was one. If it is running in any process,
-   * its signal aborts within 2 s.
+   * Removes a waiting, delayed or running job without a trace, and resolves with `false` if it found none. A running
+   * job's signal aborts within 2 s, in whichever process has it.
    */
   cancel(queue: QueueReference, id: string): Promise<boolean>;
   /** Stops every process from starting jobs of the queue, within 2 s. Running jobs finish and enqueue still works. */
