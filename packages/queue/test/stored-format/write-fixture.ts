@@ -45,7 +45,8 @@ async function capture(options: QueueOptions, dump: () => Promise<string>): Prom
   await queue.enqueue(new Parcel('debounced'), { priority: 20, debounce: { key: 'latest', ms: 500 } });
   await queue.enqueue(new Parcel('delayed'), { runAt: new Date('2099-01-01T00:00:00Z') });
   await queue.pause(Parcel);
-  return dump().finally(() => queue.stop());
+  // Stack traces would otherwise record where this clone lies.
+  return (await dump().finally(() => queue.stop())).replaceAll(`${process.cwd()}/`, '');
 }
 
 /** The commands that rebuild every key. Those that expire, such as locks, would be gone by the time they are read. */
