@@ -115,7 +115,7 @@ onEach(['redis', 'postgres'], (kind) => {
 });
 
 onEach(['redis', 'postgres', 'both', 'embedded'], (kind) => {
-  it('kills only the one job that kills its process, among 1,000 good ones', { timeout: 120_000 }, async ({
+  it('kills only the one job that crashes workers, and none of its neighbours', { timeout: 120_000 }, async ({
     scene,
   }) => {
     const { settings, direct = settings } = await scene[kind]();

@@ -60,7 +60,7 @@ suite('forwarding from Postgres to Redis', () => {
     expect(await onRedis.health()).toMatchObject({ depth: 0 });
   });
 
-  it("meets Redis's keys as a fresh enqueue would, since keys hold within a store", async ({ scene }) => {
+  it("meets Redis's keys like any new job, because each store has its own", async ({ scene }) => {
     const { direct, onRedis, onPostgres } = await apart(scene);
     const holder = await onRedis.enqueue(new Task(), { uniqueKey: 'one', delayMs: 60_000 });
     expect(await onPostgres.enqueue(new Task(), { uniqueKey: 'one' })).not.toBe(holder);

@@ -80,7 +80,7 @@ suite('one view of two stores', () => {
 });
 
 suite('with Postgres down', () => {
-  it('Redis work goes on under the last known pause state, which cannot be changed', async ({ scene }) => {
+  it('the last known pause state still governs Redis, and cannot be changed', async ({ scene }) => {
     const { postgres, direct } = await scene.both();
     await (await scene.client(direct)).pause(Task);
     const queue = await scene.start(direct);

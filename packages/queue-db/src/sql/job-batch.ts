@@ -8,14 +8,21 @@ export function keyOf({ uniqueKey, debounceKey }: NewJob): string | undefined {
   return debounceKey === undefined ? undefined : `d${debounceKey}`;
 }
 
-/** Whether two jobs can be in one group. Jobs of one kind share their backoff object, so identity is enough. */
+const sameBackoff = ({ backoff: one }: NewJob, { backoff: other }: NewJob): boolean =>
+  one === other ||
+  (one?.type === other?.type &&
+    one?.delayMs === other?.delayMs &&
+    one?.maxDelayMs === other?.maxDelayMs &&
+    one?.jitter === other?.jitter);
+
+/** Whether two jobs can be in one group. */
 const alike = (one: NewJob, other: NewJob): boolean =>
   one.queue === other.queue &&
   one.name === other.name &&
   one.priority === other.priority &&
   one.maxAttempts === other.maxAttempts &&
   one.attemptsMade === other.attemptsMade &&
-  one.backoff === other.backoff &&
+  sameBackoff(one, other) &&
   one.delayMs === other.delayMs &&
   one.runAt === other.runAt;
 
