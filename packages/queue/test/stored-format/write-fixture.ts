@@ -69,7 +69,7 @@ async function dumpRedis(redis: Redis): Promise<string> {
 async function dumpPostgres(url: string): Promise<string> {
   const dump = execFileSync(postgresTool('pg_dump'), ['--column-inserts', '--no-owner', url], { encoding: 'utf8' });
   // Only the statements stay: psql's own commands and this server's settings would not load everywhere.
-  return dump.replace(/^(--|\\|SET |SELECT pg_catalog).*\n/gm, '').replace(/\n{3,}/g, '\n\n');
+  return dump.replace(/^(--|\\|SET |SELECT pg_catalog|ALTER .* SET COMPRESSION).*\n/gm, '').replace(/\n{3,}/g, '\n\n');
 }
 
 const folder = new URL(`${manifest.version}/`, import.meta.url);

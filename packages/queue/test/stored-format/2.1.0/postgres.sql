@@ -392,7 +392,6 @@ CREATE TABLE fluo_queue.finished_jobs (
     error_stack text,
     CONSTRAINT finished_jobs_state_check CHECK ((state = ANY (ARRAY['completed'::text, 'dead'::text])))
 );
-ALTER TABLE ONLY fluo_queue.finished_jobs ALTER COLUMN payload SET COMPRESSION lz4;
 
 CREATE TABLE fluo_queue.jobs (
     id uuid NOT NULL,
@@ -417,7 +416,6 @@ CREATE TABLE fluo_queue.jobs (
     error_stack text
 )
 WITH (fillfactor='45', autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_cost_delay='0');
-ALTER TABLE ONLY fluo_queue.jobs ALTER COLUMN payload SET COMPRESSION lz4;
 
 CREATE TABLE fluo_queue.queue_migrations (
     version integer NOT NULL,
@@ -441,9 +439,9 @@ CREATE TABLE fluo_queue.schedules (
     last_tick timestamp with time zone
 );
 
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6a2-71e5-a7b9-0923bed7cce9', '2027-01-02 08:16:36.003526+00', '2027-01-02 08:16:36.003526+00', '2027-01-02 08:16:36.010727+00', 1, 1, 0, 'completed', 'sweep', 'sweep', '{}', NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6ad-7128-9ae3-dbe2c3774d85', '2027-01-02 08:16:36.013852+00', '2027-01-02 08:16:36.013852+00', '2027-01-02 08:16:36.015454+00', 1, 2, 0, 'completed', 'post', 'parcel', '{"label":"completed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '{"delivered":true}', NULL, NULL);
-INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d578-d6b0-761d-88be-7b35be63bb3d', '2027-01-02 08:16:36.016423+00', '2027-01-02 08:16:36.016423+00', '2027-01-02 08:16:36.020424+00', 1, 2, 0, 'dead', 'post', 'parcel', '{"label":"dead","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, 'No such street', 'NonRetryableError: No such street
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d5bd-1362-73fb-afe9-bc2b78f244a2', '2027-01-02 09:31:08.004639+00', '2027-01-02 09:31:08.004639+00', '2027-01-02 09:31:08.01516+00', 1, 1, 0, 'completed', 'sweep', 'sweep', '{}', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d5bd-1372-735f-856a-f9306ed6ddf2', '2027-01-02 09:31:08.020099+00', '2027-01-02 09:31:08.020099+00', '2027-01-02 09:31:08.02232+00', 1, 2, 0, 'completed', 'post', 'parcel', '{"label":"completed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '{"delivered":true}', NULL, NULL);
+INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attempts_made, max_attempts, priority, state, queue, name, payload, notes, backoff, progress, result, error_message, error_stack) VALUES ('01a2d5bd-1377-76ed-9c86-6929ffe6c29d', '2027-01-02 09:31:08.023954+00', '2027-01-02 09:31:08.023954+00', '2027-01-02 09:31:08.027929+00', 1, 2, 0, 'dead', 'post', 'parcel', '{"label":"dead","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, 'No such street', 'NonRetryableError: No such street
     at ParcelWorker.handle (packages/queue/test/stored-format/write-fixture.ts:25:35)
     at Object.handle (packages/queue/src/engine/work-plan.ts:51:67)
     at JobRun.handle (packages/queue/src/engine/working/job-run.ts:158:25)
@@ -452,10 +450,10 @@ INSERT INTO fluo_queue.finished_jobs (id, run_at, created_at, finished_at, attem
     at AsyncResource.runInAsyncScope (node:async_hooks:206:9)
     at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:119:62)
     at JobRun.start (packages/queue/src/engine/working/job-run.ts:70:12)
-    at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:94:11)
-    at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:79:10)');
+    at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:97:11)
+    at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:80:10)');
 
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b4-74c6-949d-2f52106bd14f', '2027-01-02 08:16:36.522579+00', '2027-01-02 08:16:36.021325+00', NULL, NULL, 1, 2, 0, 5, false, false, 'post', 'parcel', '{"label":"retried","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"delayMs":500,"type":"fixed"}', NULL, NULL, 'Nobody home', 'Error: Nobody home
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-137d-7025-8633-3f0b64615325', '2027-01-02 09:31:08.531891+00', '2027-01-02 09:31:08.030139+00', NULL, NULL, 1, 2, 0, 5, false, false, 'post', 'parcel', '{"label":"retried","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"delayMs":500,"type":"fixed"}', NULL, NULL, 'Nobody home', 'Error: Nobody home
     at ParcelWorker.handle (packages/queue/test/stored-format/write-fixture.ts:26:38)
     at Object.handle (packages/queue/src/engine/work-plan.ts:51:67)
     at JobRun.handle (packages/queue/src/engine/working/job-run.ts:158:25)
@@ -464,20 +462,20 @@ INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempt
     at AsyncResource.runInAsyncScope (node:async_hooks:206:9)
     at JobRun.invoke (packages/queue/src/engine/working/job-run.ts:119:62)
     at JobRun.start (packages/queue/src/engine/working/job-run.ts:70:12)
-    at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:94:11)
-    at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:79:10)');
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b7-7458-98a5-6df5d3584746', '2027-01-02 08:16:36.023911+00', '2027-01-02 08:16:36.023911+00', 739, '2027-01-02 08:16:37.023981+00', 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"active","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '50', NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6b9-73d3-8177-4bbb341e60f5', '2027-01-02 08:16:36.025896+00', '2027-01-02 08:16:36.025896+00', 741, '2027-01-02 08:16:37.026068+00', 0, 2, 0, 10, false, false, 'post', 'parcel', '{"label":"waiting","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6ba-7550-942f-f1924d700604', '2027-01-02 08:16:36.026975+00', '2027-01-02 08:16:36.026975+00', 743, '2027-01-02 08:16:37.028331+00', 0, 2, 0, -10, false, false, 'post', 'parcel', '{"label":"urgent","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'uonly-one', NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6bc-75df-9536-2205c984be57', '2027-01-02 08:16:36.528384+00', '2027-01-02 08:16:36.028384+00', NULL, NULL, 0, 2, 0, 20, false, false, 'post', 'parcel', '{"label":"debounced","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'dlatest', NULL, NULL, NULL);
-INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d578-d6bd-701e-9d37-21bd22d8ca99', '2099-01-01 00:00:00+00', '2027-01-02 08:16:36.030039+00', NULL, NULL, 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"delayed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
+    at WorkerLoop.fillSlots (packages/queue/src/engine/working/worker-loop.ts:97:11)
+    at WorkerLoop.advance (packages/queue/src/engine/working/worker-loop.ts:80:10)');
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-1381-732b-af4d-f56196946cb5', '2027-01-02 09:31:08.033823+00', '2027-01-02 09:31:08.033823+00', 739, '2027-01-02 09:31:09.033941+00', 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"active","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, '50', NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-1388-7066-8195-8d501df1319b', '2027-01-02 09:31:08.041445+00', '2027-01-02 09:31:08.041445+00', 741, '2027-01-02 09:31:09.041774+00', 0, 2, 0, 10, false, false, 'post', 'parcel', '{"label":"waiting","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-138a-762b-9921-dc3182072700', '2027-01-02 09:31:08.043094+00', '2027-01-02 09:31:08.043094+00', 743, '2027-01-02 09:31:09.045138+00', 0, 2, 0, -10, false, false, 'post', 'parcel', '{"label":"urgent","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'uonly-one', NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-138c-72a5-a52c-0abf9940b301', '2027-01-02 09:31:08.545231+00', '2027-01-02 09:31:08.045231+00', NULL, NULL, 0, 2, 0, 20, false, false, 'post', 'parcel', '{"label":"debounced","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', 'dlatest', NULL, NULL, NULL);
+INSERT INTO fluo_queue.jobs (id, run_at, created_at, lease, lease_until, attempts_made, max_attempts, crashes, priority, forwarding, final_run, queue, name, payload, notes, backoff, key, progress, error_message, error_stack) VALUES ('01a2d5bd-1390-75f8-8129-d8b28be522ba', '2099-01-01 00:00:00+00', '2027-01-02 09:31:08.049099+00', NULL, NULL, 0, 2, 0, 0, false, false, 'post', 'parcel', '{"label":"delayed","sentAt":"2027-01-02T03:04:05.678Z","note":"NUL \u0000, half a pair \ud83d, 한국어"}', '{"dates":[["sentAt"]]}', '{"type":"exponential","delayMs":1,"jitter":0.5}', NULL, NULL, NULL, NULL);
 
-INSERT INTO fluo_queue.queue_migrations (version, applied_at) VALUES (1, '2027-01-02 08:16:35.350483+00');
+INSERT INTO fluo_queue.queue_migrations (version, applied_at) VALUES (1, '2027-01-02 09:31:07.470536+00');
 
 INSERT INTO fluo_queue.queues (name, paused, rate_window_end, rate_window_used) VALUES ('sweep', true, NULL, 0);
 INSERT INTO fluo_queue.queues (name, paused, rate_window_end, rate_window_used) VALUES ('post', true, NULL, 0);
 
-INSERT INTO fluo_queue.schedules (queue, name, cron, timezone, since, declared_at, last_tick) VALUES ('sweep', 'sweep', '* * * * * *', 'Asia/Seoul', '2027-01-02 08:16:35.37762+00', '2027-01-02 08:16:35.37762+00', '2027-01-02 08:16:36+00');
+INSERT INTO fluo_queue.schedules (queue, name, cron, timezone, since, declared_at, last_tick) VALUES ('sweep', 'sweep', '* * * * * *', 'Asia/Seoul', '2027-01-02 09:31:07.520111+00', '2027-01-02 09:31:07.520111+00', '2027-01-02 09:31:08+00');
 
 ALTER TABLE ONLY fluo_queue.finished_jobs
     ADD CONSTRAINT finished_jobs_pkey PRIMARY KEY (id);
