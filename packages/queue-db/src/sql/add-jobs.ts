@@ -5,6 +5,7 @@ import { runInTransaction } from '../connection/caller-transaction.js';
 import type { Database } from '../connection/database.js';
 import { type DatabaseCallError, SQL_STATE } from '../connection/errors.js';
 import { LINE, type Statement } from '../connection/statement.js';
+import { inHalves } from './halves.js';
 import { JobBatch, keyOf } from './job-batch.js';
 
 /** How long a shared write waits for a key that someone's open transaction holds, before it is split. */
@@ -40,9 +41,7 @@ export async function addJobs(
     const someKeyIsHeld = state === SQL_STATE.lockNotAvailable && new Set(jobs.map(keyOf)).size > 1;
     const someJobIsBad = failure.aboutSomeRow && jobs.length > 1;
     if (!someKeyIsHeld && !someJobIsBad) return jobs.map(() => failure);
-    const middle = jobs.length >> 1;
-    const firstHalf = await addJobs(db, lanes, jobs.slice(0, middle), deadline, idsMayExist);
-    return [...firstHalf, ...(await addJobs(db, lanes, jobs.slice(middle), deadline, idsMayExist))];
+    return inHalves(jobs, (half) => addJobs(db, lanes, half, deadline, idsMayExist));
   }
 }
 

@@ -4,6 +4,7 @@ import type { LaneWatcher } from '../claiming/lane-watcher.js';
 import type { Database } from '../connection/database.js';
 import type { DatabaseCallError } from '../connection/errors.js';
 import { FIELD, LINE } from '../connection/statement.js';
+import { inHalves } from './halves.js';
 
 type SettleReply = [announcements: string[], lostDeletions: string[], heldPositions: number[]];
 
@@ -68,11 +69,7 @@ export async function settleJobs(
   } catch (error) {
     const { aboutSomeRow } = error as DatabaseCallError;
     if (!aboutSomeRow || outcomes.length === 1) return outcomes.map(() => 'failed');
-    const middle = outcomes.length >> 1;
-    return [
-      ...(await settleJobs(db, lanes, outcomes.slice(0, middle))),
-      ...(await settleJobs(db, lanes, outcomes.slice(middle))),
-    ];
+    return inHalves(outcomes, (half) => settleJobs(db, lanes, half));
   }
 }
 

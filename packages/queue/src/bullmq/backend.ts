@@ -10,9 +10,8 @@ import {
 } from 'bullmq';
 import { MAX_BATCH_BYTES } from '../driver/contract.js';
 import type { Link } from './link.js';
+import { FETCH } from './script-loops.js';
 import type { ScriptRunner } from './script-runner.js';
-
-const FETCH = 'moveToActive';
 
 /** What BullMQ's scripts read of a worker's options. */
 export type BackendOptions = Pick<

@@ -1,5 +1,5 @@
 import type { JobSource, Subscription } from '../driver/contract.js';
-import type { ClaimedJob, NewJob } from '../driver/records.js';
+import { type ClaimedJob, type NewJob, released } from '../driver/records.js';
 import { repeat } from '../driver/timing.js';
 import { fetchJobs } from './fetching.js';
 import type { HeldJob } from './job-layout.js';
@@ -79,7 +79,7 @@ export class BullMqJobSource implements JobSource {
       jobs.map((job) => {
         if (job.name === '') return { job, kind: 'completed', keep: false };
         this.lastForeignDueAt = Math.max(this.lastForeignDueAt + FOREIGN_SPACING_MS, now + FOREIGN_DELAY_MS);
-        return { job, kind: 'released', delayMs: this.lastForeignDueAt - now };
+        return released(job, this.lastForeignDueAt - now);
       }),
     );
   }

@@ -1,6 +1,9 @@
 import type { Redis } from 'ioredis';
 import { EVEN_IF_FULL, isWorkerScript } from './full-redis.js';
 
+/** BullMQ's script that fetches a job. */
+export const FETCH = 'moveToActive';
+
 /** Runs a script's unchanged text once. An error becomes that run's reply, so the other runs keep theirs. */
 const asAttempt = (lua: string): string => `
 local function script(KEYS, ARGV)
@@ -52,7 +55,7 @@ export function defineLoops(client: Redis): void {
   const define = client.defineCommand.bind(client);
   client.defineCommand = (command, script) => {
     const opening = isWorkerScript(command) ? EVEN_IF_FULL : '';
-    const loop = command.startsWith('moveToActive:') ? FETCH_MANY : RUN_EACH;
+    const loop = command.startsWith(`${FETCH}:`) ? FETCH_MANY : RUN_EACH;
     define(command, { ...script, lua: opening + script.lua });
     define(loopOf(command), { ...script, lua: opening + asAttempt(script.lua) + loop });
   };

@@ -54,6 +54,8 @@ export type Outcome = { readonly job: ClaimedJob } & (
   | { readonly kind: 'released'; readonly delayMs: number }
 );
 
+export const released = (job: ClaimedJob, delayMs = 0): Outcome => ({ kind: 'released', job, delayMs });
+
 /** A job as a reader sees it. */
 export interface StoredJob extends JobData {
   readonly state: JobState;

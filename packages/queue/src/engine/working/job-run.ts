@@ -1,6 +1,6 @@
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import type { QueueDriver } from '../../driver/contract.js';
-import type { ClaimedJob, Outcome } from '../../driver/records.js';
+import { type ClaimedJob, type Outcome, released } from '../../driver/records.js';
 import { InvalidPayloadError, NonRetryableError, QueueError } from '../../jobs/errors.js';
 import type { QueueLogger } from '../../jobs/logger.js';
 import { isObject } from '../../jobs/rules.js';
@@ -11,7 +11,7 @@ import type { QueueSettings } from '../queue-options.js';
 import type { RunTrace, Telemetry } from '../telemetry.js';
 import type { Handler } from '../work-plan.js';
 import { enterFinalRunGate, GATE_PATIENCE_MS, leaveFinalRunGate } from './final-run-gate.js';
-import { announce, outcomeOfReturn, outcomeOfThrow, released } from './outcomes.js';
+import { announce, outcomeOfReturn, outcomeOfThrow } from './outcomes.js';
 import { RunContext, RunControls } from './run-context.js';
 import type { Settler } from './settler.js';
 

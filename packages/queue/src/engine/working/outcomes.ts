@@ -1,4 +1,4 @@
-import type { ClaimedJob, Outcome } from '../../driver/records.js';
+import { type ClaimedJob, type Outcome, released } from '../../driver/records.js';
 import { backoffDelayMs } from '../../jobs/backoff.js';
 import { messageOf, NonRetryableError } from '../../jobs/errors.js';
 import { describeFailure } from '../../jobs/failure.js';
@@ -8,8 +8,6 @@ import { RetryLater } from '../../jobs/retry-later.js';
 import type { EventHub } from '../events.js';
 import type { QueueSettings } from '../queue-options.js';
 import type { Handler } from '../work-plan.js';
-
-export const released = (job: ClaimedJob, delayMs = 0): Outcome => ({ kind: 'released', job, delayMs });
 
 export function outcomeOfReturn(
   job: ClaimedJob,

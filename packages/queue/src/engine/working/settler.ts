@@ -1,5 +1,5 @@
 import type { LeaseResult, QueueDriver } from '../../driver/contract.js';
-import type { ClaimedJob, Outcome } from '../../driver/records.js';
+import { type ClaimedJob, type Outcome, released } from '../../driver/records.js';
 import { pause, retryDelayMs } from '../../driver/timing.js';
 import { Activity } from '../activity.js';
 import { Batcher } from '../batcher.js';
@@ -45,7 +45,7 @@ export class Settler {
     const onSettled = (): void => unanswered.end();
     for (const job of jobs) {
       unanswered.begin();
-      this.add({ outcome: { kind: 'released', job, delayMs: 0 }, onSettled });
+      this.add({ outcome: released(job), onSettled });
     }
     return unanswered.idle();
   }

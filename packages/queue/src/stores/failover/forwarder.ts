@@ -1,5 +1,5 @@
 import { type DriverContext, type JobSource, STORE_CALL_TIMEOUT_MS, type Subscription } from '../../driver/contract.js';
-import type { ClaimedJob, Outcome } from '../../driver/records.js';
+import { type ClaimedJob, type Outcome, released } from '../../driver/records.js';
 import { pause, retryDelayMs } from '../../driver/timing.js';
 import type { StorePair } from './store-pair.js';
 
@@ -70,9 +70,9 @@ export class Forwarder {
     const outcomes = results.map((result, index): Outcome => {
       const job = jobs[index] as ClaimedJob;
       if (typeof result === 'string') return { kind: 'completed', job, keep: false };
-      if (result.fault !== 'rejected') return { kind: 'released', job, delayMs: 0 };
+      if (result.fault !== 'rejected') return released(job);
       this.context.logger.error(`Job ${job.id} stays in the database, because Redis rejects it: ${result.message}`);
-      return { kind: 'released', job, delayMs: REJECTED_DELAY_MS };
+      return released(job, REJECTED_DELAY_MS);
     });
     await this.settle(outcomes, heldMs);
     return outcomes.every((outcome) => outcome.kind === 'completed');

@@ -1,5 +1,5 @@
 import type { JobSource, QueueDriver, Subscription } from '../../driver/contract.js';
-import type { ClaimedJob } from '../../driver/records.js';
+import { type ClaimedJob, released } from '../../driver/records.js';
 import type { Forwarder } from './forwarder.js';
 import type { StorePair } from './store-pair.js';
 
@@ -73,8 +73,7 @@ export class SwitchingSource implements JobSource {
       source.claim(limit).then(
         (jobs) => {
           if (jobs.length > 0) feed.dry = false;
-          if (abandoned && jobs.length > 0)
-            void driver.settle(jobs.map((job) => ({ kind: 'released', job, delayMs: 0 })));
+          if (abandoned && jobs.length > 0) void driver.settle(jobs.map((job) => released(job)));
           if (driver === pair.database.driver) for (const job of jobs) databaseJobs.add(job);
           resolve(jobs);
         },
